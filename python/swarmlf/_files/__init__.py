@@ -1,0 +1,9 @@
+"""Files in and out.
+
+`reading` and `writing` import the other modules, and with them pyarrow, only when called.
+"""
+
+from swarmlf._files.reading import FORMATS, read, read_pairs
+from swarmlf._files.writing import write_table
+
+__all__ = ["FORMATS", "read", "read_pairs", "write_table"]

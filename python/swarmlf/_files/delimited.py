@@ -1,0 +1,152 @@
+"""Rows of delimited text. pyarrow parses tidy files, and `layout.records` all the others."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from swarmlf._columns import Columns
+from swarmlf._files import layout, spreadsheet
+from swarmlf._files.cells import is_text, text_column
+from swarmlf._files.layout import Record
+from swarmlf._files.source import Bytes, line_at
+from swarmlf._files.tables import Table
+
+
+class Delimited(Table):
+    """The rows from `head[0]` on. Empty cells are null, and so are rows of bare separators."""
+
+    def __init__(
+        self, data: Bytes, separator: str, head: list[Record], names: list[str] | None
+    ) -> None:
+        if not head:
+            raise ValueError("it holds no entries")
+        self._data, self._separator, self._start = data, separator, head[0].offset
+        self._width = len(names) if names else layout.usual_width(head)
+        self._positions = list(range(self._width))
+        # Only empty cells at the end of every row may be left out.
+        lengths = [Record(0, names).length] if names else [row.length for row in head]
+        self._least = min(max(lengths), self._width)
+        super().__init__(names or [""] * self._width, [row.cells for row in head])
+        self.notes.append(f"separator {separator!r}")
+
+    @classmethod
+    def of_entries(cls, data: Bytes, columns: Columns | None) -> "Delimited":
+        """A table with a row for each entry, perhaps below a title and a header."""
+        separator = layout.find_separator(data)
+        rows = layout.first_records(data, separator)
+        names, start = layout.find_header(rows, columns) if rows else (None, 0)
+        table = cls(data, separator, rows[start:], names)
+        table.note_titles(start - bool(names))
+        if not names:
+            table.notes.append("no header")
+            table._drop_empty_columns()
+        return table
+
+    def note_titles(self, count: int) -> None:
+        if count:
+            self.notes.append(f"skipped {count} title row{'s' * (count > 1)}")
+
+    def load(self, types: dict[int, Any]) -> list[Any]:
+        types = {self._positions[position]: kind for position, kind in types.items()}
+        for attempt in (types, dict.fromkeys(types, pa.string())):
+            with suppress(pa.ArrowInvalid):
+                if columns := self._load_tidy(attempt):
+                    return columns
+                break
+        chunks: list[list[Any]] = [[] for _ in types]
+        rows = self._rows()
+        while batch := [row.cells for row in islice(rows, 1 << 14)]:
+            for position, column in zip(types, chunks, strict=True):
+                column += text_column(cells[position] for cells in batch).chunks
+        return [pa.chunked_array(column) for column in chunks]
+
+    def where(self, row: int) -> str:
+        return line_at(self._data, next(islice(self._rows(), row, None)).offset)
+
+    def ids(self, column: Any) -> Any:
+        column = spreadsheet.whole_floats_as_integers(column)
+        return spreadsheet.unescape(column) if is_text(column) and self._has(b"'") else column
+
+    def _has(self, text: bytes) -> bool:
+        return self._data.find(text, 0) >= 0
+
+    def _rows(self) -> Iterator[Record]:
+        for row in layout.records(self._data, self._separator, self._start):
+            if len(row.cells) != self._width:
+                if not row.filled:
+                    continue
+                if len(row.cells) < self._least or row.length > self._width:
+                    raise ValueError(
+                        f"{line_at(self._data, row.offset)} should have {self._least} fields, "
+                        f"not {len(row.cells)}"
+                    )
+                row.cells.extend([""] * (self._width - len(row.cells)))
+            yield row
+
+    def _load_tidy(self, types: dict[int, Any]) -> list[Any] | None:
+        """The columns, or None if pyarrow might read them otherwise than `_rows` does."""
+        body, separator = memoryview(self._data)[self._start :], self._separator
+        quoted = self._data.find(b'"', self._start) >= 0
+        if separator == "::":
+            if quoted or self._has(b"\x1f"):
+                return None
+            body, separator = memoryview(bytes(body).replace(b"::", b"\x1f")), "\x1f"
+        elif separator == " ":
+            if quoted:
+                return None
+            body = memoryview(_single_spaced(bytes(body)))
+        table = pa.csv.read_csv(
+            pa.BufferReader(body),
+            pa.csv.ReadOptions(column_names=[str(k) for k in range(self._width)]),
+            pa.csv.ParseOptions(delimiter=separator, invalid_row_handler=self._skip_if_empty),
+            pa.csv.ConvertOptions(
+                include_columns=[str(k) for k in types],
+                column_types={str(k): kind for k, kind in types.items()},
+                null_values=[""],
+                strings_can_be_null=True,
+                check_utf8=False,
+            ),
+        )
+        if quoted and len(table) != _count_lines(body):
+            return None  # A stray quote may have swallowed rows.
+        if not self._has(b" ") and (separator == "\t" or not self._has(b"\t")):
+            return list(table.columns)
+        columns = [_trimmed(column) if is_text(column) else column for column in table.columns]
+        return None if quoted and columns != table.columns else columns
+
+    def _skip_if_empty(self, row: Any) -> str:
+        return "error" if row.text.strip(f" \t\x1f{self._separator}") else "skip"
+
+    def _drop_empty_columns(self) -> None:
+        """Doubled separators make columns that are empty in every row."""
+        unseen = [k for k in self._positions if not self.sample(k)]
+        if unseen:
+            columns = zip(unseen, self.load(dict.fromkeys(unseen, pa.string())), strict=True)
+            empty = {k for k, column in columns if column.null_count == len(column)}
+            self._positions = [k for k in self._positions if k not in empty]
+            self.names = [""] * len(self._positions)
+            self.head = [[c for k, c in enumerate(row) if k not in empty] for row in self.head]
+
+
+def _single_spaced(text: bytes) -> bytes:
+    text = text.replace(b"\t", b" ").replace(b"\r", b"\n")
+    while b"  " in text:
+        text = text.replace(b"  ", b" ")
+    return text.replace(b" \n", b"\n").replace(b"\n ", b"\n").strip()
+
+
+def _count_lines(text: memoryview) -> int:
+    ending = bytes(text[-100:])
+    end = len(text) - len(ending) + len(ending.rstrip())
+    return 1 + int(np.count_nonzero(np.frombuffer(text[:end], np.uint8) == ord("\n")))
+
+
+def _trimmed(text: Any) -> Any:
+    text = pc.ascii_trim(text, " \t")
+    return pc.if_else(pc.equal(text, ""), None, text)

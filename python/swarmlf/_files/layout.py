@@ -1,0 +1,157 @@
+"""How delimited text is laid out: its separator, its header, and where its rows start."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from swarmlf._columns import Columns, role_of
+from swarmlf._files.cells import is_number, is_word
+from swarmlf._files.source import Bytes
+
+SEPARATORS = ("::", "\t", ";", ",", "|", " ")  # The first wins a tie. " " is any run of blanks.
+
+
+class Record(NamedTuple):
+    offset: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+    @property
+    def length(self) -> int:
+        """The number of cells up to the last that is not empty."""
+        return max((k + 1 for k, cell in enumerate(self.cells) if cell), default=0)
+
+
+def records(data: Bytes, separator: str, start: int = 0) -> Iterator[Record]:
+    """Every row, with the blanks around its cells removed unless they are in quotes.
+
+    The csv module cannot do this: it has no long separators and forgets what was quoted.
+    """
+    pad = " *" if separator == "\t" else "[ \t]*"
+    between = "[ \t]" if separator == " " else re.escape(separator)
+    cell = rf'{pad}(?:"((?:[^"]++|"")*+)"|(.*?)){pad}(?:(\r\n?|\n|\Z)|{between})'
+    cells: list[str] = []
+    for match in re.compile(cell.encode()).finditer(data, start):
+        quoted, bare, line_end = match.groups()
+        cells.append((bare if quoted is None else quoted.replace(b'""', b'"')).decode())
+        if line_end is not None:
+            yield Record(start, cells)
+            start, cells = match.end(), []
+
+
+def first_records(data: Bytes, separator: str) -> list[Record]:
+    """Enough rows to tell the layout from, without the empty ones."""
+    head = []
+    for record in records(data, separator):
+        if record.filled:
+            head.append(record)
+        if len(head) >= (200 if record.offset < 1 << 16 else 10):
+            break
+    return head
+
+
+def usual_width(rows: list[Record]) -> int:
+    """The commonest number of cells in a row; the larger, in a tie."""
+    counts = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    return max(counts, key=lambda width: (counts[width], width), default=1)
+
+
+def find_separator(data: Bytes) -> str:
+    """The separator that gives the most rows of one width that look like entries."""
+
+    def score(separator: str) -> int:
+        rows = first_records(data, separator)
+        width = usual_width(rows)
+        regular = [row.cells for row in rows if row.length <= width <= len(row.cells) > 1]
+        if separator == " ":  # Blanks beside another separator are padding, or part of an id.
+            regular = [
+                cells
+                for cells in regular
+                if all(is_number(cell) or not re.search("[,;|]|::", cell) for cell in cells)
+            ]
+        return sum(1 + (width > 2) + any(map(is_number, cells)) for cells in regular)
+
+    start = data[: 1 << 20]
+    return max((s for s in SEPARATORS if s.encode() in start), key=score, default=",")
+
+
+def find_header(rows: list[Record], columns: Columns | None) -> tuple[list[str] | None, int]:
+    """The names of the columns, if they have any, and the index of the first row of data.
+
+    A row is passed over only if it cannot be data, so that a bad first row is still reported.
+    """
+    width = usual_width(rows)
+    asked = {c.casefold() for c in columns or () if isinstance(c, str) and not c.isdecimal()}
+    header, most = None, 0
+    for index, row in enumerate(rows[:30]):
+        cells = _uncommented(row)
+        known = len({role_of(cell) for cell in cells} - {None})
+        if known >= 3 or (asked and asked <= {cell.casefold() for cell in cells}):
+            return cells, index + 1
+        if _is_entry(row, width):
+            break
+        is_name_row = len(cells) >= width > 1 and not any(map(is_number, cells))
+        is_familiar = known > max(most, 0 if index == 0 and row.filled > 1 else 1)
+        if is_name_row and is_familiar and not _recurs(row, rows[index + 1 :]):
+            header, most = index, known
+    if header is not None:
+        return _uncommented(rows[header]), header + 1
+
+    start = 0
+    while start < len(rows) - 1 and _is_title(rows[start], rows[start + 1 :], width):
+        start += 1
+    if _stands_out(rows[start], rows[start + 1 :]):
+        return rows[start].cells, start + 1
+    return None, start
+
+
+def _is_comment(row: Record) -> bool:
+    return re.match(r"(#+|%+|//)( |$)", row.cells[0]) is not None
+
+
+def _uncommented(row: Record) -> list[str]:
+    """The cells of a header that may be written as a comment, such as `# user item rating`."""
+    return row.cells[1:] if row.cells[0] in ("#", "%") and len(row.cells) > 3 else row.cells
+
+
+def _is_entry(row: Record, width: int) -> bool:
+    full = row.length <= width and row.filled >= min(width, 3)
+    return full and not _is_comment(row) and any(map(is_number, row.cells))
+
+
+def _recurs(row: Record, below: list[Record]) -> bool:
+    """Whether one of a row's first cells comes again in its column, as ids do and names do not."""
+    return any(
+        cell and cell == other
+        for later in below
+        if later.cells != row.cells
+        for cell, other in zip(row.cells[:2], later.cells, strict=False)
+    )
+
+
+def _is_title(row: Record, below: list[Record], width: int) -> bool:
+    if _is_comment(row):
+        return True
+    if _is_entry(row, width) or _recurs(row, below) or is_number(row.cells[0]):
+        return False
+    # "Exported:,Monday" is a title, but "ann,dune" is an entry that lacks its value.
+    return row.filled == 1 or row.cells[0].endswith(":")
+
+
+def _stands_out(row: Record, below: list[Record]) -> bool:
+    """Whether a row of unfamiliar names is a header: words above columns of numbers."""
+    columns = list(zip(*(later.cells for later in below), strict=False))
+    if row.cells == [str(k) for k in range(len(row.cells))]:  # pandas numbers unnamed columns.
+        return any(all(is_word(c) or len(c) > 8 for c in column) for column in columns[:2])
+    if any(map(is_number, row.cells)) or _recurs(row, below):
+        return False
+    numeric = [
+        k
+        for k, (cell, column) in enumerate(zip(row.cells, columns, strict=False))
+        if is_word(cell) and 2 * sum(map(is_number, column)) > sum(map(bool, column))
+    ]
+    return len(numeric) > 1 or any(k > 1 for k in numeric)

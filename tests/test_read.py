@@ -1,0 +1,196 @@
+"""Delimited text: the sample files, other spellings of one table, and what must be refused."""
+
+import json
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from swarmlf._files import read, read_pairs
+
+INPUTS = Path(__file__).parent / "inputs"
+EXPECTED = json.loads((INPUTS / "expected.json").read_text(encoding="utf-8"))
+WARNED = {"repeated-pair.csv": "1", "empty-value.csv": "2", "empty-value.tsv": "1"}
+TABLE = [("1", "10", 4.5), ("1", "20", 2.0), ("2", "10", 0.0)]
+
+
+def entries(ratings):
+    triples = zip(ratings.users, ratings.items, ratings.values, strict=True)
+    return sorted((str(user), str(item), float(value)) for user, item, value in triples)
+
+
+def saved(folder, content, name="ratings.csv"):
+    path = folder / name
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if "entries" in EXPECTED[name]])
+def test_sample_is_read(name):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        ratings = read(INPUTS / name, **EXPECTED[name].get("options", {}))
+    assert entries(ratings) == sorted(map(tuple, EXPECTED[name]["entries"]))
+    assert len(caught) == (name in WARNED)
+    assert all(WARNED[name] in str(warning.message) for warning in caught)
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if "error_names" in EXPECTED[name]])
+def test_sample_is_refused(name):
+    with pytest.raises(ValueError, match=name) as error:
+        read(INPUTS / name)
+    assert all(word in str(error.value) for word in EXPECTED[name]["error_names"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,10,4.5\r1,20,2\r2,10,0",
+        "1|10|4.5\n1|20|2\n2|10|0\n",
+        "1 10\t4.5\n1 20\t2\n2 10\t0\n",
+        "1;10;4,5\n1;20;2\n2;10;0\n",
+        "1 10 4,5\n1 20 2,0\n2 10 0,0\n",
+        '1,10,"4,5"\n1,20,2\n2,10,0\n',
+        "1, 10, 4.5\n \n1, 20, 2\n,,\n2, 10, +0e0\n,\n",
+        '"1", "10", 4.5\n"1", "20", 2\n"2", "10", 0\n',
+        "1,10,4.5,\n1,20,2\n2,10,0,,\n",
+        "1::10::4.5::2020-01-01 10:30:00\n1::20::2::soon\n2::10::0::\n",
+        "1,10,4.5,good\n1,20,2,a;b;c\n2,10,0,\n",
+        "1.0,10.0,4.5\n1.0,20.0,2\n2.0,10.0,0\n",
+        "1.000000e+00 1.000000e+01 4.5\n1.000000e+00 2.000000e+01 2\n2.000000e+00 1.000000e+01 0\n",
+        "# 2 2\n% made by hand\n1 10 4.5\n1 20 2\n2 10 0\n",
+        "# item user rating\n10 1 4.5\n20 1 2\n10 2 0\n",
+        "Ratings\nRows:,3\n\n1,10,4.5\n1,20,2\n2,10,0\n",
+        "sep=;\nUSER ID ;Movie Id;Rating (0-5)\n1;10;4.5\n1;20;2\n2;10;0\n",
+        "Export,May,\nwho,what,how\nuser,item,rating\n1,10,4.5\n1,20,2\n2,10,0\n",
+        "a,b,c\n1,10,4.5\n1,20,2\n2,10,0\n",
+        ",user,b,rating\n0,1,10,4.5\n1,1,20,2\n2,2,10,0\n",
+        "hours,user,game\n4.5,1,10\n2,1,20\n0,2,10\n",
+        "username,user_id,title,item_id,rating\na,1,x,10,4.5\na,1,y,20,2\nb,2,x,10,0\n",
+        'user,item,rating,text\n1,10,4.5,"two\nlines"\n1,20,2,\n2,10,0,"a ""b"""\n',
+        'user\titem\trating\ttext\n1\t10\t4.5\t"open\n1\t20\t2\tx\n2\t10\t0\ta "b" c\n',
+    ],
+)
+def test_spellings_of_one_table_read_the_same(tmp_path, text):
+    assert entries(read(saved(tmp_path, text))) == TABLE
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("", "no entries"),
+        ("ann,dune,four\nann,up,3\nbo,up,2\n", "line 1 .*four"),
+        ("1,10,four\n2,20,3\n", "line 1 .*four"),
+        ("ann,dune\nbo,up,3\ncy,up,2\n", "line 1 .*3 fields"),
+        ("user,item,rating\n\n,,\n1,10,4\n\n2,10,x\n", "line 6 .*'2,10,x'"),
+        ('user,item,rating\r\n"a\r\nb",10,4\r\n2,,3\r\n', "line 4 .*no item"),
+        ("user,item,rating\n1,10,4,5\n2,10,3,5\n", "line 2 .*3 fields"),
+        ("1,10,4.5,1500000000\n1,20,3.5,1500000000\n2,10,4", "line 3 .*4 fields"),
+        ("user,item,rating\n1,10,1e39\n", "line 2 .*too large"),
+        ("user;item;value\n1;10;1,234\n2;10;5\n", "line 2 .*thousands"),
+        ("user;item;value\n1;10;1.234\n2;10;5,5\n", "line 3 .*thousands"),
+        ("user,item,rating\n1,10,4\n2,10,3\nTotal,20,7\n", "line 4 .*totals"),
+        ("ann,dune,1600000000\nbo,up,1600000001\n", "times .*columns="),
+        ("1,10,7,4\n2,10,7,3\n", "more than one .*columns="),
+        ("user,item,rating,Rating\n1,10,4,3\n", "more than one .*columns="),
+        ("user,dune,heat,up\nann,4,2,1\n", "format="),
+        ("5,3,1\n" * 30, "most pairs repeat.*columns="),
+        ("user,item,rating\nZoë,up,4\n".encode("cp1252"), "line 2 .*encoding="),
+        ("user,item,rating\n1,2,3\n".encode("utf-16-le"), "encoding="),
+    ],
+)
+def test_doubtful_tables_are_refused(tmp_path, text, complaint):
+    with pytest.raises(ValueError, match=f"ratings.csv: .*{complaint}"):
+        read(saved(tmp_path, text))
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        ({"format": "xml"}, "format must be"),
+        ({"encoding": "runes"}, "encoding="),
+        ({"columns": ["userId", "movieId"]}, "must list"),
+        ({"columns": [0, 0, 2]}, "twice"),
+        ({"columns": [0, 1, 9]}, "asks for 9"),
+        ({"columns": ["userId", "movieId", "mark"]}, "asks for 'mark'.*'rating'"),
+    ],
+)
+def test_bad_options_are_named(options, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        read(INPUTS / "header.csv", **options)
+
+
+@pytest.mark.parametrize("columns", [["who", "WHAT", "2024"], [2, 1, 0], ["2", "what", "0"]])
+def test_columns_by_name_or_position(tmp_path, columns):
+    header = "2024" if "2024" in columns else "mark"
+    path = saved(tmp_path, f"{header},what,who\n4.5,10,1\n2,20,1\n0,10,2\n")
+    assert entries(read(path, columns=columns)) == TABLE
+
+
+def test_missing_may_be_a_word(tmp_path):
+    with pytest.warns(UserWarning, match="1"):
+        ratings = read(saved(tmp_path, "1,10,4.5\n1,20,2\n2,10,0\n2,20,?\n"), missing="?")
+    assert entries(ratings) == TABLE
+
+
+def test_a_first_row_without_a_value_is_not_a_header(tmp_path):
+    with pytest.warns(UserWarning, match="1"):
+        assert len(read(saved(tmp_path, "ann,dune,NA\nbo,up,3\n"))) == 1
+
+
+def test_a_column_that_fills_late_is_not_dropped(tmp_path):
+    rows = "".join(f"{k},10,,4\n" for k in range(300))
+    with pytest.raises(ValueError, match="columns="):
+        read(saved(tmp_path, rows + "300,10,7,4\n"))
+
+
+def test_numbered_columns_of_pandas_are_a_header(tmp_path):
+    assert len(read(saved(tmp_path, "0,1,2\nann,dune,4\nbo,up,3\n"))) == 2
+    assert len(read(saved(tmp_path, "0,1,2\n1,1,4\n2,1,3\n"))) == 3
+
+
+@pytest.mark.parametrize(
+    ("cells", "times"),
+    [
+        (["1500000001", "1500000000"], np.array([1500000001, 1500000000])),
+        (["2020-01-02", "2020-01-01 10:00"], np.array(["2020-01-02", "2020-01-01T10"], "M8[s]")),
+        (["2020-01-02T01:00+01:00"] * 2, np.array(["2020-01-02"] * 2, "M8[s]")),
+        (["01/02/2020", "02/01/2020"], None),
+        (["1500000001", ""], None),
+        (["1500000001", "soon"], None),
+    ],
+)
+@pytest.mark.parametrize("header", ["", "user,item,rating,timestamp\n"])
+def test_times_are_kept_only_if_all_are_clear(tmp_path, header, cells, times):
+    ratings = read(saved(tmp_path, f"{header}1,10,4,{cells[0]}\n2,10,3,{cells[1]}\n"))
+    assert len(ratings) == 2
+    np.testing.assert_array_equal(ratings.times, times)
+
+
+def test_source_says_what_was_understood():
+    assert read(INPUTS / "title-semicolons-decimal-commas.csv").source == (
+        "csv; separator ';'; skipped 1 title row; user = 'user', item = 'item', value = 'rating'"
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ann lee,the thing\nbo,1984\nann lee,the thing\n",
+        "item,user\nthe thing,ann lee\n1984,bo\nthe thing,ann lee\n",
+        "ann lee\tthe thing\t4\nbo\t1984\t\nann lee\tthe thing\tunread\n",
+    ],
+)
+def test_pairs_keep_their_order_and_repeats(tmp_path, text):
+    users, items = read_pairs(saved(tmp_path, text))
+    assert users.to_pylist() == ["ann lee", "bo", "ann lee"]
+    assert items.to_pylist() == ["the thing", "1984", "the thing"]
+
+
+def test_a_large_file_is_read_to_its_end(tmp_path):
+    rows = "".join(f"u{k},i{k % 7},{k % 5},{'x' * 500}\n" for k in range(40_000))
+    ratings = read(saved(tmp_path, "user,item,rating,note\n" + rows))
+    np.testing.assert_array_equal(ratings.values, np.arange(40_000) % 5)
+    with pytest.raises(ValueError, match="line 40001 "):
+        read(saved(tmp_path, rows + "u,i,x,y\n", "bad.csv"))
