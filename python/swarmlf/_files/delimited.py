@@ -104,7 +104,11 @@ class Delimited(Table):
         table = pa.csv.read_csv(
             pa.BufferReader(body),
             pa.csv.ReadOptions(column_names=[str(k) for k in range(self._width)]),
-            pa.csv.ParseOptions(delimiter=separator, invalid_row_handler=self._skip_if_empty),
+            pa.csv.ParseOptions(
+                delimiter=separator,
+                quote_char=quoted and '"',
+                invalid_row_handler=self._skip_if_empty,
+            ),
             pa.csv.ConvertOptions(
                 include_columns=[str(k) for k in types],
                 column_types={str(k): kind for k, kind in types.items()},
