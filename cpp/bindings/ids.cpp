@@ -1,0 +1,137 @@
+// Ids arrive in segments, as _ids.py prepares them: (values, codes or None). Values are an integer
+// array, an object array, or Arrow's (offsets, bytes). Codes pick from the values.
+#include <string>
+#include <string_view>
+
+#include "support.hpp"
+#include "swarmlf/data/ratings.hpp"
+
+namespace swarmlf::bindings {
+namespace {
+
+using Segments = std::vector<std::pair<py::object, py::object>>;
+
+template <class Offset>
+struct Texts {
+  std::span<const Offset> offsets;
+  std::string_view bytes;
+
+  [[nodiscard]] std::size_t size() const { return offsets.size() - 1; }
+  std::string_view operator[](std::size_t at) const {
+    return bytes.substr(offsets[at], offsets[at + 1] - offsets[at]);
+  }
+};
+
+template <class Visit>
+void visit_objects(const py::array& objects, const py::function& text_of, const Visit& visit) {
+  std::string bytes;
+  std::vector<std::size_t> offsets{0};
+  offsets.reserve(objects.size() + 1);
+  for (py::ssize_t at = 0; at < objects.size(); ++at) {
+    const py::handle id = *static_cast<PyObject* const*>(objects.data(at));
+    const py::object text = PyUnicode_Check(id.ptr())     ? py::reinterpret_borrow<py::object>(id)
+                            : PyLong_CheckExact(id.ptr()) ? py::str(id)
+                                                          : text_of(id);
+    Py_ssize_t size = 0;
+    const char* letters = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
+    if (letters == nullptr || (at % 65536 == 0 && PyErr_CheckSignals() != 0)) throw py::error_already_set();
+    offsets.push_back(bytes.append(letters, size).size());
+  }
+  visit(Texts<std::size_t>{offsets, bytes});
+}
+
+/// Calls `visit` with an indexable range of ids.
+template <class Visit>
+void visit_values(const py::object& values, const py::function& text_of, const Visit& visit) {
+  if (py::isinstance<py::tuple>(values)) {
+    const auto [offsets, bytes] = values.cast<std::pair<Numpy<std::int64_t>, Numpy<std::uint8_t>>>();
+    require(offsets.size() > 0, "text needs at least one offset");
+    visit(Texts<std::int64_t>{span_of(offsets), {reinterpret_cast<const char*>(bytes.data()), static_cast<std::size_t>(bytes.size())}});
+    return;
+  }
+  const auto array = values.cast<py::array>();
+  if (array.dtype().kind() == 'O') {
+    visit_objects(array, text_of, visit);
+  } else if (py::isinstance<py::array_t<std::int32_t>>(array)) {
+    visit(span_of(Numpy<std::int32_t>(array)));
+  } else if (array.dtype().kind() == 'u' && array.itemsize() == 8) {
+    visit(span_of(Numpy<std::uint64_t>(array)));
+  } else {
+    visit(span_of(Numpy<std::int64_t>(array)));
+  }
+}
+
+/// `all(ids, indices, workers)` and `one(id)` either insert or only look up.
+template <class All, class One>
+Array<std::uint32_t> index_segments(const Segments& segments, std::size_t size, const py::function& text_of,
+                                    int threads, const All& all, const One& one) {
+  Array<std::uint32_t> indices(size);
+  std::span<std::uint32_t> rest = indices;
+  const auto next = [&](std::size_t count) {
+    require(count <= rest.size(), "the segments are longer than their stated size");
+    return std::exchange(rest, rest.subspan(count)).first(count);
+  };
+  for (const auto& segment : segments) {
+    visit_values(segment.first, text_of, [&](const auto& ids) {
+      if (segment.second.is_none()) {
+        interruptible(threads, [&](const Workers& workers) { all(ids, next(ids.size()), workers); });
+        return;
+      }
+      // Only the codes in use are looked up, so an unused category never becomes an id.
+      const Numpy<std::int32_t> codes(segment.second);
+      const py::gil_scoped_release release;
+      std::vector<std::uint32_t> found(ids.size(), unknown_id);
+      std::uint32_t* out = next(codes.size()).data();
+      for (const std::int32_t code : span_of(codes)) {
+        std::uint32_t& index = found.at(code);
+        if (index == unknown_id) index = one(ids[code]);
+        *out++ = index;
+      }
+    });
+  }
+  require(rest.empty(), "the segments are shorter than their stated size");
+  return indices;
+}
+
+IdColumn encode(const Segments& segments, std::size_t size, const py::function& text_of) {
+  auto table = std::make_shared<IdTable>();
+  return {table, index_segments(
+                     segments, size, text_of, 0,
+                     [&](const auto& ids, auto indices, const Workers& workers) { table->insert_all(ids, indices, workers); },
+                     [&](const Id& id) { return table->insert(id); })};
+}
+
+py::array find(const IdTable& table, const Segments& segments, std::size_t size, const py::function& text_of, int threads) {
+  return to_numpy(index_segments(
+      segments, size, text_of, threads,
+      [&](const auto& ids, auto indices, const Workers& workers) { table.find_all(ids, indices, workers); },
+      [&](const Id& id) { return table.find(id); }));
+}
+
+py::object labels(const IdTable& table) {
+  if (table.all_integers()) {
+    Array<std::int64_t> numbers(table.size());
+    for (std::size_t index = 0; index < table.size(); ++index) numbers[index] = Id(table.text(index)).number();
+    return to_numpy(numbers);
+  }
+  py::list texts(table.size());
+  for (std::size_t index = 0; index < table.size(); ++index) texts[index] = py::str(table.text(index));
+  return py::module_::import("numpy").attr("array")(texts, "dtype"_a = "object");
+}
+
+}  // namespace
+
+void bind_ids(py::module_& module) {
+  py::classh<IdTable>(module, "IdTable")
+      .def("__len__", &IdTable::size)
+      .def("labels", labels)
+      .def("find", find, "segments"_a, "size"_a, "text_of"_a, "threads"_a);
+  py::classh<IdColumn>(module, "IdColumn")
+      .def(py::init(&encode), "segments"_a, "size"_a, "text_of"_a)
+      .def_readonly("table", &IdColumn::table)
+      .def_property_readonly("indices", [](const IdColumn& column) { return read_only(column.indices); })
+      .def("indices_in", [](const IdColumn& column, const IdTable& table) { return read_only(column.indices_in(table)); });
+  module.attr("unknown_id") = unknown_id;
+}
+
+}  // namespace swarmlf::bindings

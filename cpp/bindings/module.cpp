@@ -1,0 +1,32 @@
+#include <filesystem>
+
+#include "support.hpp"
+
+namespace swarmlf::bindings {
+namespace {
+
+void translate_errors(std::exception_ptr thrown) {
+  try {
+    if (thrown) std::rethrow_exception(std::move(thrown));
+  } catch (const std::filesystem::filesystem_error& error) {
+    py::set_error(PyExc_OSError, py::make_tuple(error.code().value(), error.code().message(), py::str(py::cast(error.path1()))));
+  }
+}
+
+}  // namespace
+
+PYBIND11_MODULE(_core, module) {
+  py::register_local_exception_translator(translate_errors);
+  py::register_local_exception<Cancelled>(module, "Cancelled", PyExc_RuntimeError);
+  module.attr("version") = SWARMLF_VERSION;
+  module.attr("has_openmp") = has_openmp;
+  module.def("available_cores", available_cores);
+  module.def("release_threads", release_threads);
+  bind_ids(module);
+  bind_ratings(module);
+  bind_model(module);
+  bind_fit(module);
+  bind_internals(module);
+}
+
+}  // namespace swarmlf::bindings

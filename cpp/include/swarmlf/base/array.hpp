@@ -1,0 +1,99 @@
+// Aligned storage. Copies share their elements, so that a mapped file can stand in for memory.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdlib>
+#include <memory>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "swarmlf/base/errors.hpp"
+
+namespace swarmlf {
+
+template <class T>
+class Array {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  using value_type = T;
+
+  Array() = default;
+
+  /// The elements are left unset.
+  explicit Array(std::size_t size) : data_(allocate(size)), size_(size) {}
+
+  Array(std::size_t size, T value) : Array(size) { std::fill_n(data(), size, value); }
+
+  /// A view of memory that `owner` keeps alive.
+  Array(const std::shared_ptr<const void>& owner, T* data, std::size_t size)
+      : data_(owner, data), size_(size) {}
+
+  static Array copy_of(std::span<const T> values) {
+    Array copy(values.size());
+    std::copy(values.begin(), values.end(), copy.begin());
+    return copy;
+  }
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] std::shared_ptr<const void> owner() const { return data_; }
+  T* data() { return data_.get(); }
+  [[nodiscard]] const T* data() const { return data_.get(); }
+  T* begin() { return data(); }
+  T* end() { return data() + size_; }
+  [[nodiscard]] const T* begin() const { return data(); }
+  [[nodiscard]] const T* end() const { return data() + size_; }
+  T& operator[](std::size_t index) { return data()[index]; }
+  const T& operator[](std::size_t index) const { return data()[index]; }
+
+ private:
+  static std::shared_ptr<T> allocate(std::size_t size) {
+    constexpr std::size_t cache_line = 64;
+    constexpr std::size_t huge_page = std::size_t{2} << 20;
+    const std::size_t bytes = std::max(size * sizeof(T), cache_line);
+    const std::size_t alignment = bytes >= huge_page / 2 ? huge_page : cache_line;
+    const std::size_t padded = (bytes + alignment - 1) / alignment * alignment;
+    void* memory = size <= max_entries * 64 ? std::aligned_alloc(alignment, padded) : nullptr;
+    if (memory == nullptr) {
+      throw OutOfMemory("out of memory: could not allocate " + std::to_string(bytes >> 20) + " MB");
+    }
+#ifdef MADV_HUGEPAGE
+    // Factor rows are read at random, and would miss the TLB on small pages.
+    if (alignment == huge_page) madvise(memory, padded, MADV_HUGEPAGE);
+#endif
+    return {static_cast<T*>(memory), [](T* pointer) { std::free(pointer); }};
+  }
+
+  std::shared_ptr<T> data_;
+  std::size_t size_ = 0;
+};
+
+/// Kernels work on this many floats at a time, whatever the instruction set.
+inline constexpr std::size_t lanes = 16;
+
+/// Rows of floats whose width is a multiple of `lanes`.
+struct Matrix {
+  Array<float> values;
+  std::size_t width = lanes;
+
+  static Matrix unset(std::size_t rows, std::size_t width) {
+    return {Array<float>(rows * width), width};
+  }
+  static Matrix zeros(std::size_t rows, std::size_t width) {
+    return {Array<float>(rows * width, 0.0F), width};
+  }
+
+  [[nodiscard]] bool empty() const { return values.empty(); }
+  [[nodiscard]] std::size_t rows() const { return values.size() / width; }
+  float* row(std::size_t index) { return values.data() + index * width; }
+  [[nodiscard]] const float* row(std::size_t index) const { return values.data() + index * width; }
+  [[nodiscard]] Matrix clone() const { return {Array<float>::copy_of(values), width}; }
+};
+
+}  // namespace swarmlf

@@ -1,0 +1,129 @@
+// Entries cut into a grid of tiles, so that threads can update factors without locks and still
+// give the same bits as one thread.
+//
+// The side with more rows is cut into bands that fit in L2. A thread holds one band and streams
+// across the other side, column by column. A tile waits only for the tile before it in its band
+// and the tile above it in its column, so every row sees its entries in one fixed order.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <span>
+#include <thread>
+#include <vector>
+
+#include "swarmlf/base/array.hpp"
+#include "swarmlf/base/workers.hpp"
+#include "swarmlf/kernels/arguments.hpp"
+
+namespace swarmlf {
+
+enum class Part : std::uint8_t { training, validation, all };
+
+/// Hands out tiles whose predecessors are done.
+class Wavefront {
+ public:
+  Wavefront(std::size_t bands, std::size_t columns) : bands_(bands), columns_(columns) {}
+
+  /// Runs one tile if any is ready, preferring the band that the caller holds in its cache.
+  /// Returns false once every tile is done.
+  template <class Task>
+  bool advance(std::size_t& held, const Task& task) {
+    // The band above is usually only moments ahead; waiting is cheaper than refilling L2.
+    for (int spin = 0; spin < patience && held < bands_.size() && done(held) < columns_; ++spin) {
+      if (try_run(held, task)) return true;
+    }
+    std::size_t band = finished_.load(std::memory_order_relaxed);
+    while (band < bands_.size() && done(band) == columns_) ++band;
+    finished_.store(band, std::memory_order_relaxed);
+    if (band == bands_.size()) return false;
+    for (; band < bands_.size(); ++band) {
+      if (try_run(band, task)) {
+        held = band;
+        return true;
+      }
+      if (done(band) == 0) break;
+    }
+    held = bands_.size();
+    std::this_thread::yield();
+    return true;
+  }
+
+ private:
+  static constexpr int patience = 20000;
+
+  struct alignas(64) Band {
+    std::atomic<std::size_t> state = 0;  ///< twice the tiles done, plus one while a tile runs
+  };
+
+  [[nodiscard]] std::size_t done(std::size_t band) const {
+    return bands_[band].state.load(std::memory_order_acquire) / 2;
+  }
+
+  template <class Task>
+  bool try_run(std::size_t band, const Task& task) {
+    std::size_t state = bands_[band].state.load(std::memory_order_relaxed);
+    const std::size_t column = state / 2;
+    if (state % 2 != 0 || column >= (band == 0 ? columns_ : done(band - 1)) ||
+        !bands_[band].state.compare_exchange_strong(state, state + 1, std::memory_order_acquire)) {
+      return false;
+    }
+    task(band, column);
+    bands_[band].state.store(state + 2, std::memory_order_release);
+    return true;
+  }
+
+  std::vector<Band> bands_;
+  std::size_t columns_;
+  std::atomic<std::size_t> finished_ = 0;  ///< bands before this one are done
+};
+
+struct Tiles {
+  Array<Entry> entries;         ///< the training tiles band by band, then the validation tiles
+  Array<std::uint64_t> starts;  ///< where each tile starts, and the end
+  std::size_t bands = 0;
+  std::size_t columns = 0;
+
+  [[nodiscard]] std::span<const Entry> of(Part part) const {
+    const Entry* boundary = entries.data() + starts[bands * columns];
+    return {part == Part::validation ? boundary : entries.begin(),
+            part == Part::training ? boundary : entries.end()};
+  }
+
+  /// Calls `task(entries)` on every tile of `part`, and adds up what it returns. Calls that run
+  /// together share no user and no item.
+  template <class Task>
+  double sum(Part part, const Workers& workers, const Task& task) const {
+    struct alignas(64) BandSum {
+      double value = 0;
+    };
+    std::vector<BandSum> sums(bands);
+    const auto run = [&](std::size_t band, std::size_t column) {
+      for (const Part half : {Part::training, Part::validation}) {
+        if (part != Part::all && part != half) continue;
+        const std::size_t tile = (static_cast<std::size_t>(half) * bands + band) * columns + column;
+        sums[band].value += task(std::span(entries.data() + starts[tile], starts[tile + 1] - starts[tile]));
+      }
+    };
+    Wavefront wavefront(bands, columns);
+    workers.drain(std::min(bands, columns),
+                  [&, held = bands]() mutable { return wavefront.advance(held, run); });
+    double total = 0;
+    for (const BandSum& band : sums) total += band.value;
+    return total;
+  }
+
+  template <class Task>
+  void visit(Part part, const Workers& workers, const Task& task) const {
+    sum(part, workers, [&](std::span<const Entry> tile) {
+      task(tile);
+      return 0.0;
+    });
+  }
+};
+
+}  // namespace swarmlf

@@ -1,0 +1,93 @@
+// Chooses the grid of tiles, from the data alone, and sorts entries into it.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "swarmlf/base/buckets.hpp"
+#include "swarmlf/base/dense.hpp"
+#include "swarmlf/base/random.hpp"
+#include "swarmlf/data/sides.hpp"
+#include "swarmlf/data/tiles.hpp"
+
+namespace swarmlf {
+
+
+class Grid {
+ public:
+  /// `counts` holds the entries of each row.
+  Grid(const PerSide<RowRange>& rows, std::span<const float> counts, std::size_t entries)
+      : held_(rows.users.size() >= rows.items.size() ? Side::users : Side::items),
+        piece_(counts.size()) {
+    const RowRange held = rows[held_];
+    const RowRange streamed = rows[other(held_)];
+    // A wavefront keeps about half as many threads busy as it has columns.
+    const auto wanted = static_cast<std::size_t>(std::sqrt(static_cast<double>(entries) / knob("TILE", smallest_tile)));
+    columns_ = std::clamp<std::size_t>(std::min(2 * wanted, streamed.size() / 8), 1, 256);
+    bands_ = std::max(held.size() / static_cast<std::size_t>(knob("BAND", band_rows)) + 1, std::min<std::size_t>(wanted / 2, 256));
+    bands_ = std::min(bands_, entries / (columns_ * smallest_block) + 1);
+    if (bands_ > 1) bands_ += bands_ % 2;  // so that two threads finish together
+    blocks_ = std::clamp<std::size_t>(streamed.size() / (columns_ * static_cast<std::size_t>(knob("BLOCK", block_rows))), 1,
+                                      entries / (bands_ * columns_ * smallest_block) + 1);
+    cut(held, counts, bands_, columns_ * blocks_);
+    cut(streamed, counts, columns_ * blocks_, 1);
+  }
+
+  /// Sorts `count` entries into tiles: entry k is `entry(k)`, in the part `part(k)`.
+  template <class MakeEntry, class WhichPart>
+  Tiles fill(std::size_t count, const MakeEntry& entry, const WhichPart& part, std::uint64_t seed,
+             const Workers& workers) const {
+    const std::size_t tile_count = bands_ * columns_;
+    const std::size_t half = tile_count * blocks_;
+    Tiles tiles{Array<Entry>(count), Array<std::uint64_t>(2 * tile_count + 1), bands_, columns_};
+    const Array<std::uint64_t> starts = sort_into_buckets(
+        count, 2 * half,
+        [&](std::size_t at) {
+          const Entry cell = entry(at);
+          return static_cast<std::size_t>(part(at)) * half + piece_[cell.user] + piece_[cell.item];
+        },
+        [&](std::size_t at, std::uint64_t position) { tiles.entries[position] = entry(at); }, workers);
+
+    // Within a block, successive updates should touch different rows, so that they overlap in
+    // the processor's pipeline.
+    workers.for_each(2 * tile_count, [&](std::size_t tile) {
+      Random random(seed, Stream::shuffle, tile);
+      tiles.starts[tile] = starts[tile * blocks_];
+      for (std::size_t block = tile * blocks_; block < (tile + 1) * blocks_; ++block) {
+        random.shuffle(std::span(tiles.entries.data() + starts[block], starts[block + 1] - starts[block]));
+      }
+    });
+    tiles.starts[2 * tile_count] = count;
+    return tiles;
+  }
+
+ private:
+  static constexpr std::size_t band_rows = 1024;  ///< three matrices of 64 lanes fill 768 KB
+  static constexpr std::size_t block_rows = 32;   ///< of the streamed side, which then stay in L1
+  static constexpr double smallest_tile = 4096;
+  static constexpr std::size_t smallest_block = 64;
+
+  /// Cuts `rows` into runs with equal entries; run k gets the number k · stride.
+  void cut(RowRange rows, std::span<const float> counts, std::size_t runs, std::size_t stride) {
+    double total = 0;
+    for (std::size_t row = rows.begin; row < rows.end; ++row) total += counts[row];
+    double before = 0;
+    for (std::size_t row = rows.begin; row < rows.end; before += counts[row++]) {
+      const double middle = (before + counts[row] / 2) / total;
+      piece_[row] = stride * std::min(runs - 1, static_cast<std::size_t>(middle * static_cast<double>(runs)));
+    }
+  }
+
+  Side held_;
+  std::size_t bands_;
+  std::size_t columns_;
+  std::size_t blocks_;                ///< in each tile
+  std::vector<std::size_t> piece_;  ///< a user's and an item's add up to their entry's block
+};
+
+}  // namespace swarmlf

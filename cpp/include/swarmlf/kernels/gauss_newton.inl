@@ -1,0 +1,156 @@
+// The gradient and the Gauss-Newton product, each as a pass over entries and a pass over rows.
+// Objectives are doubled, as in Σ e² + λ‖p‖².
+
+/// Huber's loss as reweighted least squares: min(1, limit / |e|).
+[[gnu::always_inline]] inline Pack huber_weight(const Pack& residual, const Pack& limit) {
+  return smaller(limit / larger(residual, splat(0) - residual), splat(1));
+}
+
+struct Gradient {
+  template <std::size_t Width>
+  static double run(Entries entries, const Objective& objective, float* descent, float* curvature) {
+    const std::size_t width = Width != 0 ? Width : objective.width;
+    const float* const factors = objective.factors;
+    const Loss loss = objective.loss;
+    const bool robust = std::isfinite(loss.limit);
+    double sum = 0;
+    for (const Entry& entry : entries) {
+      const std::size_t user = entry.user * width;
+      const std::size_t item = entry.item * width;
+      const Pack residual = splat(entry.value) - total(row_products(factors + user, factors + item, width));
+      const Pack scale = splat(loss.slope * objective.terms[entry.user].weight);
+      const Pack weight = robust ? scale * huber_weight(residual, splat(loss.limit)) : scale;
+      const Pack pull = weight * residual;
+      sum += first(pull * (residual + (residual - clamp(residual, splat(loss.limit)))));
+#pragma GCC unroll 8
+      for (std::size_t k = 0; k < width; k += lanes) {
+        const Pack p = load(factors + user + k);
+        const Pack q = load(factors + item + k);
+        add_to(descent + user + k, pull, q);
+        add_to(descent + item + k, pull, p);
+        if (curvature != nullptr) {
+          add_to(curvature + user + k, weight * q, q);
+          add_to(curvature + item + k, weight * p, p);
+        }
+      }
+    }
+    return sum;
+  }
+};
+
+/// Adds Jᵀe to `descent` and, unless null, the diagonal of JᵀJ to `curvature`. Returns the loss.
+inline double gradient(Entries entries, const Objective& objective, float* descent, float* curvature) {
+  return by_width<Gradient>(objective.width, entries, objective, descent, curvature);
+}
+
+template <bool Robust>
+struct GaussNewtonProduct {
+  template <std::size_t Width>
+  static double run(Entries entries, const Objective& objective, const float* direction,
+                    float* image) {
+    const std::size_t width = Width != 0 ? Width : objective.width;
+    const float* const factors = objective.factors;
+    const RowTerm* const terms = objective.terms;
+    const Loss loss = objective.loss;
+    Pack energy = splat(0);
+    for (const Entry& entry : entries) {
+      const std::size_t user = entry.user * width;
+      const std::size_t item = entry.item * width;
+      // PSLF eq. 9: s = v_u·q_i + p_u·v_i is how the prediction moves along the direction.
+      Pack along_user = splat(0);
+      Pack along_item = splat(0);
+#pragma GCC unroll 8
+      for (std::size_t k = 0; k < width; k += lanes) {
+        along_user = add_product(load(direction + user + k), load(factors + item + k), along_user);
+        along_item = add_product(load(direction + item + k), load(factors + user + k), along_item);
+      }
+      const Pack change = total(along_user + along_item);
+      Pack weight = splat(loss.slope * terms[entry.user].weight);
+      if constexpr (Robust) {
+        const Pack prediction = total(row_products(factors + user, factors + item, width));
+        weight = weight * huber_weight(splat(entry.value) - prediction, splat(loss.limit));
+      }
+      const Pack pull = weight * change;
+      energy = add_product(pull, change, energy);
+#pragma GCC unroll 8
+      for (std::size_t k = 0; k < width; k += lanes) {
+        const Pack p = load(factors + user + k);
+        const Pack q = load(factors + item + k);
+        add_to(image + user + k, pull, q);
+        add_to(image + item + k, pull, p);
+      }
+    }
+    return first(energy);
+  }
+};
+
+/// Adds JᵀJv to `image`, and returns vᵀJᵀJv.
+inline double product(Entries entries, const Objective& objective, const float* direction,
+                      float* image) {
+  return std::isfinite(objective.loss.limit)
+             ? by_width<GaussNewtonProduct<true>>(objective.width, entries, objective, direction, image)
+             : by_width<GaussNewtonProduct<false>>(objective.width, entries, objective, direction, image);
+}
+
+/// The whole penalty on the lanes from `k` of a row.
+[[gnu::always_inline]] inline Pack row_penalty(const HeadPacks& head, const RowTerm& term,
+                                               std::size_t k) {
+  const Pack on_factors = splat(term.penalty / term.inverse_count);
+  return k == 0 ? add_product(on_factors, head.is_factor, head.penalty) : on_factors;
+}
+
+[[gnu::always_inline]] inline Pack damped(const Pack& penalty, Damping damping) {
+  return add_product(penalty, splat(1 + damping.relative), splat(damping.absolute));
+}
+
+inline double penalty(Rows rows, const Objective& objective) {
+  const HeadPacks head = load(*rows.head);
+  Pack sum = splat(0);
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    for (std::size_t k = 0; k < objective.width; k += lanes) {
+      const std::size_t at = row * objective.width + k;
+      const Pack offset = off_centre(load(objective.factors + at), objective.centres, at);
+      sum = add_product(row_penalty(head, objective.terms[row], k) * offset, offset, sum);
+    }
+  }
+  return first(total(sum));
+}
+
+/// Completes `descent`, turns `curvature` into the preconditioner, and returns the penalty. The
+/// preconditioner is zero on constant lanes, which keeps CG from moving them.
+inline double penalty_gradient(Rows rows, const Objective& objective, Damping damping,
+                               bool precondition, float* descent, float* curvature) {
+  const HeadPacks head = load(*rows.head);
+  Pack sum = splat(0);
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    for (std::size_t k = 0; k < objective.width; k += lanes) {
+      const std::size_t at = row * objective.width + k;
+      const Pack weight = row_penalty(head, objective.terms[row], k);
+      const Pack offset = off_centre(load(objective.factors + at), objective.centres, at);
+      sum = add_product(weight * offset, offset, sum);
+      store(descent + at, subtract_product(weight, offset, load(descent + at)));
+      const Pack is_free = k == 0 ? head.is_free : splat(1);
+      store(curvature + at,
+            precondition ? is_free / larger(load(curvature + at) + damped(weight, damping), splat(1e-12F))
+                         : is_free);
+    }
+  }
+  return first(total(sum));
+}
+
+/// Sets `image` to Dv, where D is the penalty and the damping, and returns vᵀDv.
+inline double penalty_product(Rows rows, const Objective& objective, Damping damping,
+                              const float* direction, float* image) {
+  const HeadPacks head = load(*rows.head);
+  Pack sum = splat(0);
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    for (std::size_t k = 0; k < objective.width; k += lanes) {
+      const std::size_t at = row * objective.width + k;
+      const Pack along = load(direction + at);
+      const Pack result = damped(row_penalty(head, objective.terms[row], k), damping) * along;
+      sum = add_product(result, along, sum);
+      store(image + at, result);
+    }
+  }
+  return first(total(sum));
+}

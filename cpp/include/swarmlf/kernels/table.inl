@@ -1,0 +1,30 @@
+// Every kernel, for the instruction set of the namespace in which dispatch.hpp includes this.
+
+// clang-format off
+#include "swarmlf/kernels/pack.inl"
+#include "swarmlf/kernels/dense.inl"
+#include "swarmlf/kernels/entries.inl"
+#include "swarmlf/kernels/sgd.inl"
+#include "swarmlf/kernels/gauss_newton.inl"
+// clang-format on
+
+inline constexpr Table table{
+    .score = score,
+    .spread = spread,
+    .nonnegative_sums = nonnegative_sums,
+    .sgd = sgd,
+    .adam = adam,
+    .gradient = gradient,
+    .product = product,
+    .penalty = penalty,
+    .penalty_gradient = penalty_gradient,
+    .penalty_product = penalty_product,
+    .dot = dot,
+    .add_scaled = add_scaled,
+    .scale_rows = scale_rows,
+    .multiply = multiply,
+    .exceed = exceed,
+    .cg_start = cg_start,
+    .cg_advance = cg_advance,
+    .cg_turn = cg_turn,
+};

@@ -1,0 +1,129 @@
+// Non-negative factors by ADMM (Luo et al., 2016). Free factors are fitted one column at a time,
+// and multipliers pull them towards their non-negative copies, which make the predictions.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <string_view>
+
+#include "swarmlf/solvers/nlf.hpp"
+
+namespace swarmlf {
+
+struct AnlfOptions : NonnegativeOptions {
+  static constexpr std::string_view kind = "anlf";
+
+  double augmentation = 1;  ///< the paper's λ: a row with n entries is tied to its copy by λn
+  double dual_step = 1;     ///< the paper's η; above 2 the multipliers are unstable
+
+  AnlfOptions() { init_high = 0.004; }
+
+  static AnlfOptions paper() {
+    AnlfOptions options;
+    options.follow_papers(automatic, 0, 0.004);
+    options.epochs = 1000;
+    return options;
+  }
+
+  template <class Visit>
+  void each(const Visit& visit) {
+    NonnegativeOptions::each(visit);
+    visit("augmentation", augmentation, allowed::positive);
+    visit("dual_step", dual_step, allowed::positive);
+  }
+};
+
+class AnlfSolver {
+ public:
+  AnlfSolver(Training& training, const AnlfOptions& options)
+      : training_(training), options_(options), rows_(training.factors.rows()),
+        entries_(training.problem.tiles.of(training.part)),
+        free_(rows_ * training.layout.rank), multipliers_(free_.size(), 0.0F),
+        residuals_(entries_.size()), sums_(rows_), changes_(rows_, 0.0F) {
+    for (std::size_t row = 0; row < rows_; ++row) {
+      for (std::size_t lane = 0; lane < training.layout.rank; ++lane) {
+        free_[lane * rows_ + row] = training.factors.row(row)[lane];
+      }
+    }
+    const float* factors = training.factors.row(0);
+    training.workers.for_ranges(entries_.size(), entry_grain, [&](std::size_t begin, std::size_t end) {
+      kernels::active().score(entries_.subspan(begin, end - begin), factors, factors, training.factors.width, &residuals_[begin]);
+      for (std::size_t at = begin; at < end; ++at) residuals_[at] = entries_[at].value - residuals_[at];
+    });
+  }
+
+  double pass() {
+    double squares = 0;
+    for (std::size_t lane = 0; lane < training_.layout.rank; ++lane) {
+      squares = sum_column(lane);
+      move_column(lane);
+    }
+    return std::sqrt(squares / training_.entry_count());
+  }
+
+  void recover() const {
+    throw Diverged("ANLF diverged at dual_step=" + to_text(options_.dual_step) +
+                   ": lower dual_step, or raise augmentation");
+  }
+  static Settings tuned() { return {}; }
+
+ private:
+  struct Sums {
+    float pull = 0;       ///< Σ y·e
+    float curvature = 0;  ///< Σ y²
+  };
+
+  /// One pass both brings the residuals up to date with the column that moved last, and sums for this one.
+  double sum_column(std::size_t lane) {
+    std::fill(sums_.begin(), sums_.end(), Sums{});
+    const float* column = &free_[lane * rows_];
+    const float* moved = &free_[moved_lane_ * rows_];
+    return training_.problem.tiles.sum(training_.part, training_.workers, [&](kernels::Entries tile) {
+      float* residual = residuals_.data() + (tile.data() - entries_.data());
+      float squares = 0;
+      for (const auto& [user, item, value] : tile) {
+        const float error = *residual++ -= changes_[user] * moved[item] + (moved[user] - changes_[user]) * changes_[item];
+        sums_[user] = {sums_[user].pull + column[item] * error, sums_[user].curvature + column[item] * column[item]};
+        sums_[item] = {sums_[item].pull + column[user] * error, sums_[item].curvature + column[user] * column[user]};
+        squares += error * error;
+      }
+      return squares;
+    });
+  }
+
+  void move_column(std::size_t lane) {
+    const Array<float>& counts = training_.problem.counts(training_.part);
+    for_rows({0, rows_}, training_.workers, [&](std::size_t row) {
+      const float tie = static_cast<float>(options_.augmentation) * std::max(counts[row], 1.0F);
+      float& free = free_[lane * rows_ + row];
+      float& multiplier = multipliers_[lane * rows_ + row];
+      float& copy = training_.factors.row(row)[lane];
+      const auto [pull, curvature] = sums_[row];
+      const float next = (pull + free * curvature + tie * copy - multiplier) / (curvature + tie);
+      changes_[row] = next - std::exchange(free, next);
+      copy = std::max(0.0F, free + multiplier / tie);
+      multiplier += static_cast<float>(options_.dual_step) * tie * (free - copy);
+    });
+    moved_lane_ = lane;
+  }
+
+  Training& training_;
+  AnlfOptions options_;
+  std::size_t rows_;
+  std::span<const Entry> entries_;
+  Array<float> free_;  ///< column by column
+  Array<float> multipliers_;
+  Array<float> residuals_;  ///< of the free factors, before the last column moved
+  Array<Sums> sums_;
+  Array<float> changes_;  ///< of the column that moved last
+  std::size_t moved_lane_ = 0;
+};
+
+inline Stop train(Training& training, const AnlfOptions& options) {
+  require_nonnegative(training.problem);
+  AnlfSolver solver(training, options);
+  return run_epochs(training, options.epochs, solver);
+}
+
+}  // namespace swarmlf

@@ -1,0 +1,93 @@
+// A quick model of biases alone. Solvers start from it, and it measures what would otherwise
+// need tuning: how far biases should shrink, and how noisy each user is.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <numeric>
+#include <span>
+#include <utility>
+
+#include "swarmlf/base/dense.hpp"
+#include "swarmlf/data/sides.hpp"
+#include "swarmlf/data/tiles.hpp"
+
+namespace swarmlf {
+
+struct Baseline {
+  Array<float> biases;
+  Array<float> noise_ratios;  ///< each user's residual variance over that of all users
+  PerSide<double> penalty{1, 1};
+  double deviation = 1;  ///< root mean square residual
+  double mean_absolute = 1;
+};
+
+namespace detail {
+
+/// The penalty σ²/τ² that makes the rows' residual sums most likely, by MacKay's iteration.
+inline double likeliest_penalty(RowRange rows, std::span<const float> counts,
+                                std::span<const double> sums, double squares, double entries) {
+  const std::size_t stride = rows.size() / 20000 + 1;  // a sample is plenty for one number
+  double penalty = 5;
+  for (int round = 0; round < 12; ++round) {
+    double explained = 0;
+    double bias_squares = 0;
+    double determined = 0;
+    for (std::size_t row = rows.begin; row < rows.end; row += stride) {
+      const double inverse = 1 / (counts[row] + penalty);
+      const double bias = sums[row] * inverse;
+      explained += sums[row] * bias;
+      bias_squares += bias * bias;
+      determined += counts[row] * inverse;
+    }
+    const double noise = std::max(0.0, squares - explained * static_cast<double>(stride)) / entries;
+    penalty = std::clamp(noise * determined / std::max(bias_squares, 1e-30), 0.05, 1e3);
+  }
+  return penalty;
+}
+
+}  // namespace detail
+
+inline Baseline fit_baseline(const Tiles& tiles, const PerSide<RowRange>& rows,
+                             std::span<const float> counts, bool with_biases, const Workers& workers) {
+  Baseline baseline{Array<float>(counts.size(), 0.0F), Array<float>(counts.size(), 1.0F)};
+  float* const biases = baseline.biases.data();
+  const auto entries = static_cast<double>(tiles.of(Part::training).size());
+  Array<double> sums(counts.size());
+  const auto sum_residuals = [&](Side side, const auto& terms) {
+    std::fill(sums.begin(), sums.end(), 0.0);
+    return tiles.sum(Part::training, workers, [&](std::span<const Entry> tile) {
+      double total = 0;
+      for (const Entry& entry : tile) {
+        const double residual = entry.value - biases[entry.user] - biases[entry.item];
+        const auto [for_row, for_total] = terms(residual);
+        sums[row_of(entry, side)] += for_row;
+        total += for_total;
+      }
+      return total;
+    });
+  };
+
+  for (const Side side : {Side::items, Side::users, Side::items}) {
+    if (!with_biases) break;
+    std::fill(biases + rows[side].begin, biases + rows[side].end, 0.0F);
+    const double squares = sum_residuals(side, [](double e) { return std::pair(e, e * e); });
+    baseline.penalty[side] = detail::likeliest_penalty(rows[side], counts, sums, squares, entries);
+    for (std::size_t row = rows[side].begin; row < rows[side].end; ++row) {
+      biases[row] = static_cast<float>(sums[row] / (counts[row] + baseline.penalty[side]));
+    }
+  }
+
+  constexpr double typical_entries = 10;  // a user's variance starts from this many of the average
+  baseline.mean_absolute = sum_residuals(Side::users, [](double e) { return std::pair(e * e, std::abs(e)); }) / entries;
+  const double variance = std::max(std::accumulate(sums.begin(), sums.end(), 0.0) / entries, 1e-12);
+  baseline.deviation = std::sqrt(variance);
+  for (std::size_t user = rows.users.begin; user < rows.users.end; ++user) {
+    const double ratio = (sums[user] / variance + typical_entries) / (counts[user] + typical_entries);
+    baseline.noise_ratios[user] = static_cast<float>(std::clamp(ratio, 0.1, 10.0));
+  }
+  return baseline;
+}
+
+}  // namespace swarmlf
