@@ -1,0 +1,61 @@
+"""Matrix factorization that tunes itself."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from swarmlf import _core, datasets
+from swarmlf._core import Swarm
+from swarmlf._estimator import Estimator, load
+from swarmlf._files import read
+from swarmlf._fitted import NotFittedError
+from swarmlf._ranking import Newcomer
+from swarmlf._ratings import Ratings
+from swarmlf._solvers import ANLF, NLF, PLFA, PSLF, SGD, SLF, Adam
+from swarmlf._splits import cross_validate, kfold, split, split_density
+from swarmlf._tuning import tune
+
+__version__ = _core.version
+
+__all__ = [
+    "ANLF",
+    "NLF",
+    "PLFA",
+    "PSLF",
+    "SGD",
+    "SLF",
+    "Adam",
+    "Estimator",
+    "Newcomer",
+    "NotFittedError",
+    "Ratings",
+    "Swarm",
+    "complete",
+    "cross_validate",
+    "datasets",
+    "get_cmake_dir",
+    "get_include",
+    "kfold",
+    "load",
+    "read",
+    "split",
+    "split_density",
+    "tune",
+]
+
+os.register_at_fork(before=_core.release_threads)
+
+
+def complete(matrix: Any) -> Any:
+    """A copy of a dense array or frame with its NaNs filled by `PLFA()`."""
+    return PLFA().complete(matrix)
+
+
+def get_include() -> str:
+    """The folder that holds `swarmlf/swarmlf.hpp`."""
+    return str(Path(_core.__file__).with_name("include"))
+
+
+def get_cmake_dir() -> str:
+    """The folder to give CMake as `swarmlf_DIR`."""
+    return str(Path(_core.__file__).parent / "share" / "cmake" / "swarmlf")

@@ -1,0 +1,68 @@
+"""Dense arrays and frames, where a row is a user and a column is an item."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swarmlf._frames import is_frame
+from swarmlf._ratings import Ratings, as_values
+
+
+@dataclass
+class Dense:
+    values: NDArray[Any]
+    users: NDArray[Any]
+    items: NDArray[Any]
+    rebuild: Callable[[NDArray[Any]], Any]  # The caller's kind of table, around other values.
+
+    @classmethod
+    def of(cls, matrix: Any) -> "Dense":
+        if is_frame(matrix):
+            return cls._of_frame(matrix)
+        if hasattr(matrix, "tocoo"):
+            raise ValueError("a sparse array is not a dense matrix: pass it to fit as it is")
+        values = as_values(matrix)
+        if values.ndim != 2:
+            raise ValueError(f"a dense matrix has two dimensions, not the shape {values.shape}")
+        rows, columns = values.shape
+        return cls(values, np.arange(rows), np.arange(columns), lambda filled: filled)
+
+    @classmethod
+    def _of_frame(cls, matrix: Any) -> "Dense":
+        """Rows are labelled by a first column of text, or else by the index or their position."""
+        import narwhals as nw
+
+        frame = nw.from_native(matrix).lazy().collect()
+        names = frame.columns
+        labelled = bool(names) and frame.schema[names[0]] in (nw.String, nw.Categorical, nw.Enum)
+        items = names[labelled:]
+        values = np.empty((len(frame), len(items)))
+        for position, name in enumerate(items):
+            values[:, position] = as_values(frame.get_column(name).to_numpy())
+        index = nw.maybe_get_index(frame)
+        users = np.arange(len(frame)) if index is None else np.asarray(index)
+        if labelled:
+            users = frame.get_column(names[0]).to_numpy()
+
+        def rebuild(filled: NDArray[Any]) -> Any:
+            if index is None:
+                backend = frame.implementation
+                pairs = zip(items, filled.T, strict=True)
+                series = (nw.new_series(name, column, backend=backend) for name, column in pairs)
+                return frame.with_columns(*series).to_native()
+            result = type(matrix)(filled, index=index, columns=matrix.columns[labelled:])
+            if labelled:
+                result.insert(0, names[0], matrix.iloc[:, 0].array)
+            return result
+
+        return cls(values, users, np.fromiter(items, object), rebuild)
+
+    def ratings(self, missing: float | None = None) -> Ratings:
+        known = ~np.isnan(self.values)
+        if missing is not None:
+            known &= self.values != missing
+        rows, columns = np.nonzero(known)
+        return Ratings(self.users[rows], self.items[columns], self.values[known])

@@ -1,0 +1,114 @@
+"""Ways to divide entries into parts for training and testing."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swarmlf._core import Side
+from swarmlf._inputs import as_ratings
+from swarmlf._ratings import Ratings
+
+if TYPE_CHECKING:
+    from swarmlf._estimator import Estimator
+
+By = Literal["entry", "user", "time"]
+
+
+def _places(ratings: Ratings, by: By, random_state: int | None) -> NDArray[np.float64]:
+    """Each entry's place from 0 to 1, in the order that parts are cut from."""
+    count = len(ratings)
+    if by == "time":
+        if ratings.times is None or (ratings.times != ratings.times).any():
+            raise ValueError("a split by time needs a time for every entry: see Ratings(times=)")
+        order = np.argsort(ratings.times, kind="stable")
+    elif by in ("entry", "user"):
+        order = np.random.default_rng(random_state).permutation(count)
+    else:
+        raise ValueError(f"by must be 'entry', 'user' or 'time', not {by!r}")
+
+    places = np.empty(count)
+    if by == "user":
+        users = ratings._core.ids(Side.users).indices
+        order = order[np.argsort(users[order], kind="stable")]
+        sizes = np.bincount(users)
+        ranks = np.arange(count) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        # A user's first entry has place 0, so every user is in the first part.
+        places[order] = np.where(ranks > 0, ranks + 0.5, 0) / np.repeat(sizes, sizes)
+    else:
+        places[order] = (np.arange(count) + 0.5) / count
+    return places
+
+
+def _between(ratings: Ratings, places: NDArray[np.float64], low: float, high: float) -> Any:
+    chosen = (low <= places) & (places < high)
+    if not chosen.any():
+        raise ValueError(f"{len(ratings)} entries are too few for this split: a part is empty")
+    return chosen
+
+
+def split(
+    ratings: Any,
+    fractions: Sequence[float] = (0.8, 0.2),
+    random_state: int | None = 0,
+    *,
+    by: By = "entry",
+) -> tuple[Ratings, ...]:
+    """Disjoint parts with these shares of the entries.
+
+    `by="user"` divides each user's entries, and `by="time"` puts earlier entries in earlier parts.
+    """
+    shares = np.asarray(fractions, dtype=float)
+    if shares.ndim != 1 or not (shares > 0).all() or not abs(shares.sum() - 1) < 1e-6:
+        raise ValueError(f"fractions must be positive and add up to 1, not {fractions!r}")
+    data = as_ratings(ratings)
+    places = _places(data, by, random_state)
+    cuts = [0, *np.cumsum(shares)[:-1], 1]
+    return tuple(data[_between(data, places, *cuts[k : k + 2])] for k in range(len(shares)))
+
+
+def split_density(
+    ratings: Any,
+    density: float,
+    random_state: int | None = 0,
+    *,
+    shape: tuple[int, int] | None = None,
+) -> tuple[Ratings, ...]:
+    """WS-DREAM's split: training fills `density` of all cells, and the other entries are the test.
+
+    `shape` counts rows and columns that have no entry.
+    """
+    data = as_ratings(ratings)
+    users, items = shape or (data.n_users, data.n_items)
+    present = len(data) / (users * items)
+    if not 0 < density < present:
+        raise ValueError(f"density must be above 0 and below the data's own, {present:.4g}")
+    return split(data, (density / present, 1 - density / present), random_state)
+
+
+def kfold(
+    ratings: Any, n_splits: int = 5, random_state: int | None = 0
+) -> Iterator[tuple[Ratings, Ratings]]:
+    """(train, test) for each of `n_splits` random folds."""
+    data = as_ratings(ratings)
+    if not 2 <= n_splits <= len(data):
+        raise ValueError(f"n_splits must be from 2 to the number of entries, not {n_splits}")
+    places = _places(data, "entry", random_state)
+    tests = (_between(data, places, k / n_splits, (k + 1) / n_splits) for k in range(n_splits))
+    return ((data[~test], data[test]) for test in tests)
+
+
+def cross_validate(
+    estimator: "Estimator", ratings: Any, n_splits: int = 5, random_state: int | None = 0
+) -> dict[str, NDArray[np.float64]]:
+    """What `evaluate` reports, and `fit_seconds`, for a fresh copy of the estimator on each fold."""
+    from time import perf_counter
+
+    rows = []
+    for train, test in kfold(ratings, n_splits, random_state):
+        start = perf_counter()
+        model = estimator.clone().fit(train)
+        seconds = perf_counter() - start
+        rows.append({**model.evaluate(test), "fit_seconds": seconds})
+    return {name: np.array([row[name] for row in rows]) for name in rows[0]}
