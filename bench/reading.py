@@ -1,6 +1,6 @@
 """Time `swarmlf.read` beside `pandas.read_csv` and `factorize` on a generated CSV with text ids.
 
-    python bench/reading.py [--rows 10000000] [--repeats 5]
+    python bench/reading.py [--rows 10000000] [--repeats 11]
 
 `read` also looks for repeated pairs and unknown values, which the pandas side does not.
 """
@@ -52,7 +52,7 @@ def with_pandas(path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=11)
     arguments = parser.parse_args()
 
     seconds, shapes = {with_swarmlf: [], with_pandas: []}, set()
