@@ -103,7 +103,9 @@ class Delimited(Table):
             body = memoryview(_single_spaced(bytes(body)))
         table = pa.csv.read_csv(
             pa.BufferReader(body),
-            pa.csv.ReadOptions(column_names=[str(k) for k in range(self._width)]),
+            pa.csv.ReadOptions(
+                column_names=[str(k) for k in range(self._width)], block_size=1 << 22
+            ),
             pa.csv.ParseOptions(
                 delimiter=separator,
                 quote_char=quoted and '"',
