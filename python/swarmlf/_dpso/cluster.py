@@ -1,0 +1,81 @@
+"""Trials on a Dask distributed cluster: the master's side."""
+
+import sys
+import threading
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from swarmlf import _core
+from swarmlf._dpso.trials import Position, Results, Runner, packed
+
+
+@contextmanager
+def connect(address: str, timeout: float = 10) -> Iterator[Any]:
+    """A client of the Dask scheduler at `address`, which has `timeout` seconds to answer."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise ImportError("a scheduler needs Dask: pip install 'swarmlf[cluster]'") from error
+    if not address:
+        raise ValueError("the scheduler's address is empty")
+    try:
+        client = Client(address, timeout=timeout, set_as_default=False)
+    except OSError as error:
+        raise ConnectionError(
+            f"no Dask scheduler answered at {address} in {timeout:g} s"
+        ) from error
+    except ValueError as error:
+        raise ValueError(f"{address!r} is not a scheduler's address (tcp://HOST:PORT)") from error
+    with client:
+        yield client
+
+
+def is_client(executor: object) -> bool:
+    distributed = sys.modules.get("distributed")  # Whoever has a client has imported it.
+    return distributed is not None and isinstance(executor, distributed.Client)
+
+
+@contextmanager
+def on_cluster(client: Any, study: _core.Study, threads: int) -> Iterator[Runner]:
+    from distributed import as_completed
+
+    from swarmlf._dpso import plugins
+
+    if client.asynchronous or client.status != "running":
+        raise ValueError("executor must be a Dask client that is open, and not asynchronous")
+    name = f"swarmlf-{uuid.uuid4().hex}"
+    pending: dict[Any, Position] = {}
+    sent = False
+
+    def run(positions: Sequence[Position]) -> Results:
+        nonlocal sent
+        if not sent:
+            sent = True
+            client.register_plugin(plugins.Custodian(name, client.id), name=name)
+            with suppress(OSError):  # A worker died meanwhile. The others still get the study.
+                client.register_plugin(plugins.HeldStudy(packed(study)), name=name)
+        for position in positions:
+            future = client.submit(plugins.run_trial, name, position, threads, pure=False)
+            pending[future] = position
+        for future in as_completed(list(pending), loop=client.loop):
+            yield pending.pop(future), future.result()
+
+    def withdraw() -> None:
+        # Whatever fails here, the custodian drops the study when the client leaves.
+        with suppress(Exception):
+            client.cancel(list(pending))
+            with suppress(OSError):
+                client.unregister_worker_plugin(name)
+            client.unregister_scheduler_plugin(name)
+
+    patience = 0.5  # seconds; an unreachable worker must not hold up Ctrl-C
+    try:
+        yield run
+        patience = 10
+    finally:
+        if sent:
+            withdrawal = threading.Thread(target=withdraw, daemon=True)
+            withdrawal.start()
+            withdrawal.join(patience)

@@ -1,0 +1,58 @@
+"""Trials on a Dask distributed cluster: what runs on its workers and its scheduler."""
+
+import asyncio
+import functools
+import time
+from contextlib import suppress
+from typing import Any
+
+from dask.system import CPU_COUNT
+from distributed import SchedulerPlugin, WorkerPlugin, get_worker
+
+from swarmlf import _core
+from swarmlf._dpso.trials import Position, Trial
+
+_DELIVERY_SECONDS = 30
+
+
+class HeldStudy(WorkerPlugin):  # type: ignore[misc]
+    """Unlike scattered data, a plugin also reaches workers that join later or replace others."""
+
+    def __init__(self, packed: bytes) -> None:
+        self._packed = packed
+
+    @functools.cached_property
+    def study(self) -> _core.Study:
+        """Opened by a trial, so that an error, such as another release's format, is the fit's."""
+        return _core.Study(self._packed)
+
+
+class Custodian(SchedulerPlugin):  # type: ignore[misc]
+    """Drops the study from the cluster if its master is killed."""
+
+    def __init__(self, name: str, client: str) -> None:
+        self.name = name
+        self._client = client
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self._client:
+            self._task = asyncio.create_task(self._withdraw(scheduler))
+
+    async def _withdraw(self, scheduler: Any) -> None:
+        with suppress(OSError, ValueError):  # A worker is gone, or the study never came.
+            await scheduler.unregister_worker_plugin(None, self.name)
+        with suppress(ValueError):
+            scheduler.remove_plugin(self.name)
+
+
+def run_trial(name: str, position: Position, threads: int) -> Trial:
+    """A worker runs a trial in each of its slots, so they share its `threads`, or get one each."""
+    worker = get_worker()
+    deadline = time.monotonic() + _DELIVERY_SECONDS
+    while (held := worker.plugins.get(name)) is None:
+        if time.monotonic() > deadline:
+            raise RuntimeError(f"the data did not reach the Dask worker at {worker.address}")
+        time.sleep(0.05)
+    study: _core.Study = held.study
+    # A nanny sets OMP_NUM_THREADS=1, so available_cores() does not tell what the node has.
+    return study.run(position, max(1, min(threads, CPU_COUNT) // worker.state.nthreads))
