@@ -1,9 +1,9 @@
 """Matrix factorization that tunes itself."""
 
-import os
 from pathlib import Path
 from typing import Any
 
+from swarmlf import _openmp  # noqa: F401  # isort: split
 from swarmlf import _core, datasets
 from swarmlf._core import Swarm
 from swarmlf._estimator import Estimator, load
@@ -42,8 +42,6 @@ __all__ = [
     "split_density",
     "tune",
 ]
-
-os.register_at_fork(before=_core.release_threads)
 
 
 def complete(matrix: Any) -> Any:

@@ -35,10 +35,13 @@ class Random {
   double uniform() { return static_cast<double>(static_cast<std::int64_t>(next() >> 11U)) * 0x1p-53; }
   double uniform(double low, double high) { return low + (high - low) * uniform(); }
 
+  /// `count` is at most 2³².
+  std::size_t below(std::size_t count) { return ((next() >> 32U) * count) >> 32U; }
+
   template <class T>
   void shuffle(std::span<T> values) {
     for (std::size_t count = values.size(); count > 1; --count) {
-      std::swap(values[count - 1], values[((next() >> 32U) * count) >> 32U]);
+      std::swap(values[count - 1], values[below(count)]);
     }
   }
 

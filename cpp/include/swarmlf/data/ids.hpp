@@ -169,7 +169,7 @@ class IdTable {
   template <class Ids>
   void find_from(const Ids& ids, std::size_t offset, std::span<std::uint32_t> indices,
                  const Workers& workers) const {
-    workers.for_ranges(indices.size(), entry_grain, [&](std::size_t begin, std::size_t end) {
+    workers.for_ranges(indices.size(), entry_grain / 8, [&](std::size_t begin, std::size_t end) {
       constexpr std::size_t ahead = 16;  // lookups in flight, to overlap their cache misses
       std::optional<Id> pending[ahead];
       for (std::size_t at = begin; at < end + ahead; ++at) {

@@ -27,12 +27,12 @@ class Grid {
     const RowRange held = rows[held_];
     const RowRange streamed = rows[other(held_)];
     // A wavefront keeps about half as many threads busy as it has columns.
-    const auto wanted = static_cast<std::size_t>(std::sqrt(static_cast<double>(entries) / knob("TILE", smallest_tile)));
+    const auto wanted = static_cast<std::size_t>(std::sqrt(static_cast<double>(entries) / usual_tile));
     columns_ = std::clamp<std::size_t>(std::min(2 * wanted, streamed.size() / 8), 1, 256);
-    bands_ = std::max(held.size() / static_cast<std::size_t>(knob("BAND", band_rows)) + 1, std::min<std::size_t>(wanted / 2, 256));
-    bands_ = std::min(bands_, entries / (columns_ * smallest_block) + 1);
+    bands_ = std::max(held.size() / band_rows + 1, std::min<std::size_t>(wanted, 256));
+    bands_ = std::min(bands_, entries / (columns_ * sparsest_tile) + 1);
     if (bands_ > 1) bands_ += bands_ % 2;  // so that two threads finish together
-    blocks_ = std::clamp<std::size_t>(streamed.size() / (columns_ * static_cast<std::size_t>(knob("BLOCK", block_rows))), 1,
+    blocks_ = std::clamp<std::size_t>(streamed.size() / (columns_ * block_rows), 1,
                                       entries / (bands_ * columns_ * smallest_block) + 1);
     cut(held, counts, bands_, columns_ * blocks_);
     cut(streamed, counts, columns_ * blocks_, 1);
@@ -68,9 +68,12 @@ class Grid {
 
  private:
   static constexpr std::size_t band_rows = 1024;  ///< three matrices of 64 lanes fill 768 KB
-  static constexpr std::size_t block_rows = 32;   ///< of the streamed side, which then stay in L1
-  static constexpr double smallest_tile = 4096;
-  static constexpr std::size_t smallest_block = 64;
+  static constexpr std::size_t block_rows = 64;   ///< of the streamed side, which then stay in L1
+  // In entries: the tile that the grid aims for, the least that it accepts, and a block in which
+  // a popular row rarely comes twice running.
+  static constexpr double usual_tile = 16384;
+  static constexpr std::size_t sparsest_tile = 64;
+  static constexpr std::size_t smallest_block = 1024;
 
   /// Cuts `rows` into runs with equal entries; run k gets the number k · stride.
   void cut(RowRange rows, std::span<const float> counts, std::size_t runs, std::size_t stride) {

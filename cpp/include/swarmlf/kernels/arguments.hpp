@@ -30,6 +30,14 @@ struct RowTerm {
   float step;           ///< multiplies the learning rate
 };
 
+/// What one SGD update does to a row, at the sweep's learning rate.
+struct RowStep {
+  float head_kept[2];  ///< as `kept`, for the lanes of biases
+  float kept;          ///< the share of a factor that the penalty leaves
+  float rate;
+  float weight;
+};
+
 /// The first lanes of a side's rows, where biases and constants need their own treatment.
 struct Head {
   std::array<float, lanes> is_free;    ///< 0 for a constant
@@ -51,6 +59,7 @@ struct Objective {
   Head user_head;
   Head item_head;
   Loss loss;
+  bool prefetch;  ///< pays where few entries share each row that enters the cache
 };
 
 struct AdamState {
@@ -106,7 +115,8 @@ struct Table {
   void (*nonnegative_sums)(Entries, bool to_users, const float* factors, float* observed,
                            float* predicted, std::size_t width);
   // sgd.inl
-  double (*sgd)(Entries, const Objective&, float rate);
+  void (*sgd_steps)(Rows, const Objective&, float rate, RowStep* steps);
+  double (*sgd)(Entries, const Objective&, const RowStep* steps);
   double (*adam)(Entries, const Objective&, const AdamState&);
   // gauss_newton.inl
   double (*gradient)(Entries, const Objective&, float* descent, float* curvature);

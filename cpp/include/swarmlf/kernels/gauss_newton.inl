@@ -17,7 +17,7 @@ struct Gradient {
     for (const Entry& entry : entries) {
       const std::size_t user = entry.user * width;
       const std::size_t item = entry.item * width;
-      const Pack residual = splat(entry.value) - total(row_products(factors + user, factors + item, width));
+      const Pack residual = residual_of(entry, factors, width);
       const Pack scale = splat(loss.slope * objective.terms[entry.user].weight);
       const Pack weight = robust ? scale * huber_weight(residual, splat(loss.limit)) : scale;
       const Pack pull = weight * residual;
@@ -43,7 +43,7 @@ inline double gradient(Entries entries, const Objective& objective, float* desce
   return by_width<Gradient>(objective.width, entries, objective, descent, curvature);
 }
 
-template <bool Robust>
+template <bool Robust, bool Prefetch>
 struct GaussNewtonProduct {
   template <std::size_t Width>
   static double run(Entries entries, const Objective& objective, const float* direction,
@@ -56,6 +56,12 @@ struct GaussNewtonProduct {
     for (const Entry& entry : entries) {
       const std::size_t user = entry.user * width;
       const std::size_t item = entry.item * width;
+      if constexpr (Prefetch) {
+        const Entry& later = upcoming(entry, entries);
+        prefetch(later, factors, width);
+        prefetch(later, direction, width);
+        prefetch(later, image, width);
+      }
       // PSLF eq. 9: s = v_u·q_i + p_u·v_i is how the prediction moves along the direction.
       Pack along_user = splat(0);
       Pack along_item = splat(0);
@@ -67,8 +73,7 @@ struct GaussNewtonProduct {
       const Pack change = total(along_user + along_item);
       Pack weight = splat(loss.slope * terms[entry.user].weight);
       if constexpr (Robust) {
-        const Pack prediction = total(row_products(factors + user, factors + item, width));
-        weight = weight * huber_weight(splat(entry.value) - prediction, splat(loss.limit));
+        weight = weight * huber_weight(residual_of(entry, factors, width), splat(loss.limit));
       }
       const Pack pull = weight * change;
       energy = add_product(pull, change, energy);
@@ -87,9 +92,7 @@ struct GaussNewtonProduct {
 /// Adds JᵀJv to `image`, and returns vᵀJᵀJv.
 inline double product(Entries entries, const Objective& objective, const float* direction,
                       float* image) {
-  return std::isfinite(objective.loss.limit)
-             ? by_width<GaussNewtonProduct<true>>(objective.width, entries, objective, direction, image)
-             : by_width<GaussNewtonProduct<false>>(objective.width, entries, objective, direction, image);
+  return by_flags<GaussNewtonProduct>(std::isfinite(objective.loss.limit), objective.prefetch, objective.width, entries, objective, direction, image);
 }
 
 /// The whole penalty on the lanes from `k` of a row.

@@ -122,3 +122,10 @@ auto by_width(std::size_t width, const Arguments&... arguments) {
       return Kernel::template run<0>(arguments...);
   }
 }
+
+/// As by_width, with two flags known to the compiler too.
+template <template <bool, bool> class Kernel, class... Arguments>
+double by_flags(bool one, bool two, const Arguments&... arguments) {
+  if (one) return two ? by_width<Kernel<true, true>>(arguments...) : by_width<Kernel<true, false>>(arguments...);
+  return two ? by_width<Kernel<false, true>>(arguments...) : by_width<Kernel<false, false>>(arguments...);
+}

@@ -19,24 +19,60 @@ struct HeadPacks {
   return larger(smaller(residual, limit), splat(0) - limit);
 }
 
+[[gnu::always_inline]] inline Pack residual_of(const Entry& entry, const float* factors, std::size_t width) {
+  return splat(entry.value) - total(row_products(factors + entry.user * width, factors + entry.item * width, width));
+}
+
+/// The entry whose rows should be fetched while `entry` is worked on.
+[[gnu::always_inline]] inline const Entry& upcoming(const Entry& entry, Entries entries) {
+  constexpr std::ptrdiff_t distance = 12;
+  return (&entry)[std::min(distance, &entries.back() - &entry)];
+}
+
+[[gnu::always_inline]] inline void prefetch(const Entry& entry, const float* matrix, std::size_t width) {
+#pragma GCC unroll 8
+  for (std::size_t k = 0; k < width; k += lanes) {
+    __builtin_prefetch(matrix + entry.user * width + k);
+    __builtin_prefetch(matrix + entry.item * width + k);
+  }
+}
+
 /// A row's distance from the point that its penalty shrinks it towards.
 [[gnu::always_inline]] inline Pack off_centre(const Pack& row, const float* centres, std::size_t at) {
   return centres != nullptr ? row - load(centres + at) : row;
 }
 
-template <bool Centred>
+/// The steps of rows [begin, end) at one learning rate.
+inline void sgd_steps(Rows rows, const Objective& objective, float learning_rate, RowStep* steps) {
+  const Head& head = *rows.head;
+  for (std::size_t row = rows.begin; row < rows.end; ++row) {
+    const RowTerm& term = objective.terms[row];
+    const float rate = learning_rate * term.step;
+    // A bias can have a penalty so strong that a full step would overshoot its centre.
+    const auto kept = [&](std::size_t lane) {
+      const float penalty = head.is_factor[lane] != 0 ? term.penalty : term.inverse_count * head.penalty[lane];
+      return std::max(0.0F, 1 - rate * penalty);
+    };
+    steps[row] = {{kept(0), kept(1)}, kept(2), rate * objective.loss.slope, term.weight};
+  }
+}
+
+/// `rest` with its first two lanes from `two`, after which two more floats must be readable.
+[[gnu::always_inline]] inline Pack with_head(const float* two, Pack rest) {
+  rest.part[0] = first_two(two, rest.part[0]);
+  return rest;
+}
+
+template <bool Centred, bool Prefetch>
 struct Sgd {
   template <std::size_t Width>
-  static double run(Entries entries, const Objective& objective, float learning_rate) {
+  static double run(Entries entries, const Objective& objective, const RowStep* steps) {
     const std::size_t width = Width != 0 ? Width : objective.width;
     float* const factors = objective.factors;
     const float* const centres = objective.centres;
-    const RowTerm* const terms = objective.terms;
-    const HeadPacks user_head = load(objective.user_head);
-    const HeadPacks item_head = load(objective.item_head);
+    const Pack user_is_free = load(objective.user_head.is_free.data());
+    const Pack item_is_free = load(objective.item_head.is_free.data());
     const Pack limit = splat(objective.loss.limit);
-    const Pack slope = splat(objective.loss.slope);
-    const Pack rate = splat(learning_rate);
     Pack squares = splat(0);
 
     for (const Entry& entry : entries) {
@@ -44,46 +80,46 @@ struct Sgd {
       const std::size_t item_at = entry.item * width;
       float* const user = factors + user_at;
       float* const item = factors + item_at;
-      const RowTerm& user_term = terms[entry.user];
-      const RowTerm& item_term = terms[entry.item];
-
-      // What does not wait for the residual comes first, to keep the dependent chain short.
-      const Pack user_rate = rate * splat(user_term.step);
-      const Pack item_rate = rate * splat(item_term.step);
-      const Pack weight = slope * splat(user_term.weight);
-      const Pack user_decay = user_rate * splat(user_term.penalty);
-      const Pack item_decay = item_rate * splat(item_term.penalty);
-      // A bias can have a penalty so strong that a full step would overshoot its centre.
-      const Pack user_head_decay = smaller(user_rate * head_penalty(user_head, user_term), splat(1));
-      const Pack item_head_decay = smaller(item_rate * head_penalty(item_head, item_term), splat(1));
-
-      const Pack residual = splat(entry.value) - total(row_products(user, item, width));
+      const RowStep& user_step = steps[entry.user];
+      const RowStep& item_step = steps[entry.item];
+      if constexpr (Prefetch) {
+        const Entry& later = upcoming(entry, entries);
+        prefetch(later, factors, width);
+        if (Centred) prefetch(later, centres, width);
+      }
+      const Pack residual = residual_of(entry, factors, width);
       squares = add_product(residual, residual, squares);
-      const Pack pull = clamp(residual, limit);
-      const Pack user_pull = pull * (weight * user_rate);
-      const Pack item_pull = pull * (weight * item_rate);
+      const Pack pull = clamp(residual, limit) * splat(user_step.weight);
+      const Pack user_pull = pull * splat(user_step.rate);
+      const Pack item_pull = pull * splat(item_step.rate);
+      const Pack user_kept = splat(user_step.kept);
+      const Pack item_kept = splat(item_step.kept);
+      const Pack user_head_kept = with_head(user_step.head_kept, user_kept);
+      const Pack item_head_kept = with_head(item_step.head_kept, item_kept);
 
       // PLFA eq. 4: both rows move from their values before the step.
 #pragma GCC unroll 8
       for (std::size_t k = 0; k < width; k += lanes) {
         const Pack p = load(user + k);
         const Pack q = load(item + k);
-        const Pack p_shrunk = subtract_product(k == 0 ? user_head_decay : user_decay,
-                                               Centred ? p - load(centres + user_at + k) : p, p);
-        const Pack q_shrunk = subtract_product(k == 0 ? item_head_decay : item_decay,
-                                               Centred ? q - load(centres + item_at + k) : q, q);
-        store(user + k, add_product(user_pull, k == 0 ? q * user_head.is_free : q, p_shrunk));
-        store(item + k, add_product(item_pull, k == 0 ? p * item_head.is_free : p, q_shrunk));
+        const Pack p_shrunk = shrunk(p, k == 0 ? user_head_kept : user_kept, centres, user_at + k);
+        const Pack q_shrunk = shrunk(q, k == 0 ? item_head_kept : item_kept, centres, item_at + k);
+        store(user + k, add_product(user_pull, k == 0 ? q * user_is_free : q, p_shrunk));
+        store(item + k, add_product(item_pull, k == 0 ? p * item_is_free : p, q_shrunk));
       }
     }
     return first(squares);
   }
+
+  [[gnu::always_inline]] static Pack shrunk(const Pack& row, const Pack& kept, const float* centres, std::size_t at) {
+    if constexpr (!Centred) return row * kept;
+    const Pack centre = load(centres + at);
+    return add_product(row - centre, kept, centre);
+  }
 };
 
-inline double sgd(Entries entries, const Objective& objective, float rate) {
-  return objective.centres != nullptr
-             ? by_width<Sgd<true>>(objective.width, entries, objective, rate)
-             : by_width<Sgd<false>>(objective.width, entries, objective, rate);
+inline double sgd(Entries entries, const Objective& objective, const RowStep* steps) {
+  return by_flags<Sgd>(objective.centres != nullptr, objective.prefetch, objective.width, entries, objective, steps);
 }
 
 /// Adam's update of one row, with the corrections for the steps that this row has taken.
@@ -129,7 +165,7 @@ inline double adam(Entries entries, const Objective& objective, const AdamState&
     const AdamRow user_row(state, entry.user);
     const AdamRow item_row(state, entry.item);
 
-    const Pack residual = splat(entry.value) - total(row_products(user, item, width));
+    const Pack residual = residual_of(entry, objective.factors, width);
     squares = add_product(residual, residual, squares);
     const Pack pull = clamp(residual, splat(objective.loss.limit)) *
                       splat(objective.loss.slope * user_term.weight);

@@ -12,6 +12,7 @@ inline constexpr Table table{
     .score = score,
     .spread = spread,
     .nonnegative_sums = nonnegative_sums,
+    .sgd_steps = sgd_steps,
     .sgd = sgd,
     .adam = adam,
     .gradient = gradient,

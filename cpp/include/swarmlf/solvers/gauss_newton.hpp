@@ -58,15 +58,7 @@ class GaussNewton {
   template <class Task>
   double over_rows(const Task& task) {
     const kernels::Objective objective = training_.kernel_objective();
-    double sum = 0;
-    for (const Side side : both_sides) {
-      const RowRange rows = training_.problem.rows[side];
-      const kernels::Head* head = side == Side::users ? &objective.user_head : &objective.item_head;
-      sum += training_.workers.sum(rows.size(), row_grain / 2, [&](std::size_t begin, std::size_t end) {
-        return task(kernels::Rows{head, rows.begin + begin, rows.begin + end}, objective);
-      });
-    }
-    return sum;
+    return training_.objective.sum_rows(objective, [&](kernels::Rows rows) { return task(rows, objective); });
   }
 
   Training& training_;

@@ -122,7 +122,32 @@ class Objective {
             .width = factors.width,
             .user_head = penalty_.users.head(layout_, Side::users),
             .item_head = penalty_.items.head(layout_, Side::items),
-            .loss = loss};
+            .loss = loss,
+            .prefetch = problem_.rows_are_cold()};
+  }
+
+  /// What an SGD update at `rate` does to each row.
+  kernels::RowStep* steps(float rate, const kernels::Objective& objective) {
+    if (steps_.empty()) steps_ = Array<kernels::RowStep>(terms_.size());
+    sum_rows(objective, [&](kernels::Rows rows) {
+      kernels::active().sgd_steps(rows, objective, rate, steps_.data());
+      return 0.0;
+    }, entry_grain);
+    return steps_.data();
+  }
+
+  /// Adds up `task(rows)` over pieces of both sides.
+  template <class Task>
+  double sum_rows(const kernels::Objective& objective, const Task& task, std::size_t grain = row_grain / 2) const {
+    double sum = 0;
+    for (const Side side : both_sides) {
+      const RowRange rows = problem_.rows[side];
+      const kernels::Head* head = side == Side::users ? &objective.user_head : &objective.item_head;
+      sum += workers_.sum(rows.size(), grain, [&](std::size_t begin, std::size_t end) {
+        return task(kernels::Rows{head, rows.begin + begin, rows.begin + end});
+      });
+    }
+    return sum;
   }
 
   kernels::Loss loss;
@@ -153,6 +178,7 @@ class Objective {
   double noise_ = 1;
   bool row_rates_ = false;
   Array<kernels::RowTerm> terms_;
+  Array<kernels::RowStep> steps_;
   Array<float> unit_penalties_;  ///< per entry, at λ = 1
 };
 

@@ -76,6 +76,11 @@ struct Problem {
 
   [[nodiscard]] std::size_t row_count() const { return rows.items.end; }
   [[nodiscard]] bool has_validation() const { return !tiles.of(Part::validation).empty(); }
+  /// Whether the rows outgrow L2, and a band has few entries for each row that streams past it.
+  [[nodiscard]] bool rows_are_cold() const {
+    const std::size_t streamed = std::min(rows.users.size(), rows.items.size());
+    return row_count() > 8192 && tiles.entries.size() < 16 * tiles.bands * streamed;
+  }
   [[nodiscard]] const Array<float>& counts(Part part) const {
     return part == Part::all ? all_counts : training_counts;
   }

@@ -11,9 +11,10 @@ namespace swarmlf {
 /// One sweep over the entries being trained on. Returns the root mean square residual.
 inline double sweep(Training& training, double rate) {
   const kernels::Objective objective = training.kernel_objective();
+  kernels::RowStep* const steps = training.objective.steps(static_cast<float>(rate), objective);
   const auto kernel = kernels::active().sgd;
   const double squares = training.problem.tiles.sum(training.part, training.workers, [&](kernels::Entries tile) {
-    return kernel(tile, objective, static_cast<float>(rate));
+    return kernel(tile, objective, steps);
   });
   return std::sqrt(squares / training.entry_count());
 }
