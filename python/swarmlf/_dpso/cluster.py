@@ -10,6 +10,8 @@ from typing import Any
 from swarmlf import _core
 from swarmlf._dpso.trials import Position, Results, Runner, packed
 
+_MOST_ATTEMPTS = 300  # at a worker that lacks the study; each takes a fifth of a second
+
 
 @contextmanager
 def connect(address: str, timeout: float = 10) -> Iterator[Any]:
@@ -56,11 +58,21 @@ def on_cluster(client: Any, study: _core.Study, threads: int) -> Iterator[Runner
             client.register_plugin(plugins.Custodian(name, client.id), name=name)
             with suppress(OSError):  # A worker died meanwhile. The others still get the study.
                 client.register_plugin(plugins.HeldStudy(packed(study)), name=name)
-        for position in positions:
-            future = client.submit(plugins.run_trial, name, position, threads, pure=False)
-            pending[future] = position
-        for future in as_completed(list(pending), loop=client.loop):
-            yield pending.pop(future), future.result()
+        left = list(positions)
+        for _ in range(_MOST_ATTEMPTS):
+            for position in left:
+                future = client.submit(plugins.run_trial, name, position, threads, pure=False)
+                pending[future] = position
+            for future in as_completed(list(pending), loop=client.loop):
+                trial = future.result()
+                position = pending.pop(future)
+                future.release()  # A traceback could keep it, and its task, for long.
+                if trial is not None:
+                    left.remove(position)
+                    yield position, trial
+            if not left:
+                return
+        raise RuntimeError("the data did not reach a Dask worker: see that worker's log")
 
     def withdraw() -> None:
         # Whatever fails here, the custodian drops the study when the client leaves.

@@ -12,8 +12,6 @@ from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 from swarmlf import _core
 from swarmlf._dpso.trials import Position, Trial
 
-_DELIVERY_SECONDS = 30
-
 
 class HeldStudy(WorkerPlugin):  # type: ignore[misc]
     """Unlike scattered data, a plugin also reaches workers that join later or replace others."""
@@ -45,14 +43,13 @@ class Custodian(SchedulerPlugin):  # type: ignore[misc]
             scheduler.remove_plugin(self.name)
 
 
-def run_trial(name: str, position: Position, threads: int) -> Trial:
+def run_trial(name: str, position: Position, threads: int) -> Trial | None:
     """A worker runs a trial in each of its slots, so they share its `threads`, or get one each."""
     worker = get_worker()
-    deadline = time.monotonic() + _DELIVERY_SECONDS
-    while (held := worker.plugins.get(name)) is None:
-        if time.monotonic() > deadline:
-            raise RuntimeError(f"the data did not reach the Dask worker at {worker.address}")
-        time.sleep(0.05)
+    held = worker.plugins.get(name)
+    if held is None:  # The study is on its way, or the fit has ended.
+        time.sleep(0.2)
+        return None
     study: _core.Study = held.study
     # A nanny sets OMP_NUM_THREADS=1, so available_cores() does not tell what the node has.
     return study.run(position, max(1, min(threads, CPU_COUNT) // worker.state.nthreads))
