@@ -78,7 +78,7 @@ def on_cluster(client: Any, study: _core.Study, threads: int) -> Iterator[Runner
         # Whatever fails here, the custodian drops the study when the client leaves.
         with suppress(Exception):
             client.cancel(list(pending))
-            with suppress(OSError):
+            with suppress(OSError, KeyError):  # A worker is gone, or never had the study.
                 client.unregister_worker_plugin(name)
             client.unregister_scheduler_plugin(name)
 
