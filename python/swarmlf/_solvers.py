@@ -57,7 +57,7 @@ class ANLF(Estimator):
     """Non-negative factors by the alternating direction method of multipliers."""
 
     epochs: int = DEFAULT
-    augmentation: float = DEFAULT
+    augmentation: float | None = DEFAULT
     dual_step: float = DEFAULT
 
 

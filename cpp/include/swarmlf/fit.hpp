@@ -25,8 +25,8 @@ inline Model update(const Model& model, const Ratings& data, const Control& cont
   require(control.validation == nullptr, "an update tunes nothing, so it takes no validation entries");
   Settings settings = model.settings;
   for (const auto& [name, value] : model.tuned) {
-    // An open learning rate stays open, so that it can still fall if the new entries need that.
-    if (settings.contains(name) && name != "learning_rate") settings[name] = value;
+    // What adapts to divergence stays open, in case the new entries need that.
+    if (settings.contains(name) && name != "learning_rate" && name != "augmentation") settings[name] = value;
   }
   settings["validation_fraction"] = 0;
   const AnyOptions options = AnyOptions::named(model.kind).with(settings);

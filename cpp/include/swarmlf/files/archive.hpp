@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -46,11 +47,13 @@ class Writer {
   }
 
   void field(const std::string& name, const Settings& settings) {
-    for (const auto& [key, value] : settings) field(std::string(name).append(".").append(key), value);
+    for (const auto& [key, value] : settings)
+      field(std::string(name).append(".").append(key), value);
   }
 
   void field(const std::string& name, const History& history) {
-    for (const auto& [key, column] : history.columns) add(std::string(name).append(".").append(key), column);
+    for (const auto& [key, column] : history.columns)
+      add(std::string(name).append(".").append(key), column);
   }
 
   void field(const std::string& name, const std::shared_ptr<const IdTable>& ids) {
@@ -65,7 +68,8 @@ class Writer {
   void add(const std::string& name, const Values& values) {
     constexpr std::string_view dtype = dtype_of<typename Values::value_type>();
     const std::string_view bytes = bytes_of(values.data(), values.size());
-    tensors_.push_back({name, std::string(dtype), {dtype == "U8" ? bytes.size() : values.size()}, bytes});
+    tensors_.push_back(
+        {name, std::string(dtype), {dtype == "U8" ? bytes.size() : values.size()}, bytes});
   }
 
   Metadata metadata_;
@@ -76,9 +80,11 @@ class Writer {
 /// Arrays come back as views of `file`, which `owner` keeps alive.
 class Reader {
  public:
-  Reader(std::string_view file, std::shared_ptr<const void> owner, std::string_view format, int version)
+  Reader(std::string_view file, std::shared_ptr<const void> owner, std::string_view format,
+         int version)
       : parsed_(file), owner_(std::move(owner)) {
-    require<FormatError>(parsed_.metadata["format"] == format, "it is not a " + std::string(format) + " file");
+    require<FormatError>(parsed_.metadata["format"] == format,
+                         "it is not a " + std::string(format) + " file");
     const std::string& found = parsed_.metadata["format_version"];
     require<FormatError>(found == std::to_string(version),
                          "it has format version " + found + ", and this swarmlf reads version " +
@@ -116,7 +122,8 @@ class Reader {
   }
 
   void field(const std::string& name, Settings& settings) {
-    under(name, [&](const std::string& key, const Tensor& tensor) { settings[key] = scalar(tensor); });
+    under(name,
+          [&](const std::string& key, const Tensor& tensor) { settings[key] = scalar(tensor); });
   }
 
   void field(const std::string& name, History& history) {

@@ -10,7 +10,8 @@
 
 namespace swarmlf {
 
-static_assert(std::endian::native == std::endian::little, "files hold numbers as they lie in memory");
+static_assert(std::endian::native == std::endian::little,
+              "files hold numbers as they lie in memory");
 
 inline std::uint32_t crc32(std::string_view bytes, std::uint32_t so_far = 0) {
   static constexpr auto tables = [] {
@@ -33,7 +34,8 @@ inline std::uint32_t crc32(std::string_view bytes, std::uint32_t so_far = 0) {
 #pragma GCC unroll 8
     for (std::size_t at = 0; at < 8; ++at) state ^= tables[7 - at][word >> (8 * at) & 0xFFU];
   }
-  for (const char byte : bytes) state = state >> 8U ^ tables[0][(state ^ static_cast<std::uint8_t>(byte)) & 0xFFU];
+  for (const char byte : bytes)
+    state = state >> 8U ^ tables[0][(state ^ static_cast<std::uint8_t>(byte)) & 0xFFU];
   return ~state;
 }
 

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -79,34 +81,59 @@ void transfer(Archive& archive, Model& model) {
   }
 }
 
-/// A checksum can be forged, so everything that is used as an index is checked too.
+/// Whether products of its rows stay finite.
+inline bool is_bounded(const Matrix& matrix) {
+  return std::all_of(matrix.values.begin(), matrix.values.end(),
+                     [](float value) { return std::abs(value) < 1e16F; });
+}
+
+inline bool is_sound(const Scale& scale) {
+  return scale.low <= scale.high && scale.unit > 0 &&
+         std::isfinite(scale.offset + scale.unit + scale.mean + scale.low + scale.high);
+}
+
+inline bool is_sound(const Penalty& penalty) {
+  return std::min({penalty.reg, penalty.exponent, penalty.bias}) >= 0 && penalty.exponent <= 1 &&
+         penalty.pivot > 0 && std::isfinite(penalty.reg + penalty.pivot + penalty.bias);
+}
+
+inline bool has_sound_rows(const ModelSide& own, std::size_t width) {
+  return own.rows.width == width && own.rows.rows() == own.ids->size() + 1 && is_bounded(own.rows);
+}
+
+inline bool has_sound_prior(const ModelSide& own, const ModelSide& partner) {
+  if (own.prior_map.empty()) return own.ridges.empty() && partner.ridges.empty();
+  return own.prior_map.width == own.rows.width && own.prior_map.rows() == partner.votes.width &&
+         partner.votes.rows() == partner.ids->size() && !own.ridges.empty() &&
+         is_bounded(own.prior_map) && is_bounded(partner.votes) && own.log_counts.deviation > 0 &&
+         std::isfinite(own.log_counts.mean);
+}
+
+inline bool is_sound(const Pattern& rated, std::size_t users, std::size_t items) {
+  return rated.starts.size() == users + 1 && rated.starts[users] == rated.items.size() &&
+         std::is_sorted(rated.starts.begin(), rated.starts.end()) &&
+         std::all_of(rated.items.begin(), rated.items.end(),
+                     [items](std::uint32_t item) { return item < items; });
+}
+
+/// A checksum can be forged, so everything that is used as an index or a divisor is checked too.
 inline void check_consistent(const Model& model) {
-  const auto bounded = [](const Matrix& matrix) {
-    return std::all_of(matrix.values.begin(), matrix.values.end(), [](float value) { return std::abs(value) < 1e16F; });
-  };
   const Layout& layout = model.layout;
-  Reader::check(layout.rank >= 1 && layout.rank <= max_rank && (layout.biases || !layout.gain), "layout");
+  Reader::check(layout.rank >= 1 && layout.rank <= max_rank && (layout.biases || !layout.gain),
+                "layout");
   Reader::check(static_cast<std::size_t>(model.stop) < stop_names.size(), "stop");
   Reader::check(model.tuned.contains("reg"), "tuned");
-  const Scale& scale = model.scale;
-  Reader::check(scale.low <= scale.high && scale.unit > 0 &&
-                    std::isfinite(scale.offset + scale.unit + scale.mean + scale.low + scale.high), "scale");
+  Reader::check(is_sound(model.scale), "scale");
+  Reader::check(model.loss.limit > 0 && model.loss.slope > 0 && std::isfinite(model.loss.slope),
+                "loss");
   for (const Side side : both_sides) {
     const ModelSide& own = model.sides[side];
-    const ModelSide& partner = model.sides[other(side)];
-    Reader::check(own.rows.width == layout.width() && own.rows.rows() == own.ids->size() + 1 && bounded(own.rows), name_of(side) + ".rows");
-    Reader::check(own.prior_map.empty() ? own.ridges.empty() && partner.ridges.empty()
-                                        : own.prior_map.width == layout.width() && own.prior_map.rows() == partner.votes.width &&
-                                              partner.votes.rows() == partner.ids->size() && !own.ridges.empty() &&
-                                              bounded(own.prior_map) && bounded(partner.votes),
-                  name_of(side) + ".prior");
+    Reader::check(has_sound_rows(own, layout.width()), name_of(side) + ".rows");
+    Reader::check(is_sound(own.penalty), name_of(side) + ".penalty");
+    Reader::check(has_sound_prior(own, model.sides[other(side)]), name_of(side) + ".prior");
   }
-  const Pattern& rated = model.rated;
-  Reader::check(rated.empty() || (rated.starts.size() == model.sides.users.ids->size() + 1 &&
-                                  std::is_sorted(rated.starts.begin(), rated.starts.end()) &&
-                                  rated.starts[rated.starts.size() - 1] == rated.items.size() &&
-                                  std::all_of(rated.items.begin(), rated.items.end(),
-                                              [count = model.sides.items.count()](std::uint32_t item) { return item < count; })),
+  Reader::check(model.rated.empty() ||
+                    is_sound(model.rated, model.sides.users.count(), model.sides.items.count()),
                 "rated");
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
@@ -47,7 +48,8 @@ std::string_view bytes_of(const T* values, std::size_t count) {
 }
 
 /// Names and metadata must need no escaping in JSON.
-inline void write_tensors(const Metadata& metadata, const std::vector<Tensor>& tensors, const Sink& sink) {
+inline void write_tensors(const Metadata& metadata, const std::vector<Tensor>& tensors,
+                          const Sink& sink) {
   // The format allows no gaps, so arrays stay aligned by coming in the order of their alignment.
   std::vector<const Tensor*> order;
   order.reserve(tensors.size());
@@ -57,17 +59,20 @@ inline void write_tensors(const Metadata& metadata, const std::vector<Tensor>& t
   });
   std::map<const Tensor*, std::size_t> offsets;
   std::size_t end = 0;
-  for (const Tensor* tensor : order) offsets[tensor] = std::exchange(end, end + tensor->bytes.size());
+  for (const Tensor* tensor : order)
+    offsets[tensor] = std::exchange(end, end + tensor->bytes.size());
 
   std::string header = R"({"__metadata__":{)";
-  for (const auto& [key, value] : metadata) header.append("\"").append(key).append("\":\"").append(value).append("\",");
+  for (const auto& [key, value] : metadata)
+    header.append("\"").append(key).append("\":\"").append(value).append("\",");
   header.back() = '}';
   const auto describe = [&](const Tensor& tensor, std::size_t offset) {
     header += ",\"" + tensor.name + R"(":{"dtype":")" + tensor.dtype + R"(","shape":[)";
     for (std::size_t axis = 0; axis < tensor.shape.size(); ++axis) {
       header.append(axis > 0 ? "," : "").append(std::to_string(tensor.shape[axis]));
     }
-    header += R"(],"data_offsets":[)" + std::to_string(offset) + "," + std::to_string(offset + tensor.bytes.size()) + "]}";
+    header += R"(],"data_offsets":[)" + std::to_string(offset) + "," +
+              std::to_string(offset + tensor.bytes.size()) + "]}";
   };
   std::uint32_t checksum = 0;
   for (const Tensor& tensor : tensors) describe(tensor, offsets[&tensor]);
@@ -101,19 +106,25 @@ class TensorParser {
         tensors.push_back(tensor(name));
       }
     });
+    // Arrays that shared their bytes could make a small file cost any amount of memory.
+    std::size_t total = 0;
+    for (const Tensor& one : tensors) total += one.bytes.size();
+    check(total == data_.size());
   }
 
   /// Needs only the first nine bytes, so that a file of another kind is refused unread.
   static std::uint64_t header_size(std::string_view start) {
     std::uint64_t size = 0;
     if (start.size() > 8) std::memcpy(&size, start.data(), 8);
-    require<FormatError>(size > 0 && size < 1U << 24U && start[8] == '{', "it is not a swarmlf file, or its start is damaged");
+    require<FormatError>(size > 0 && size < 1U << 24U && start[8] == '{',
+                         "it is not a swarmlf file, or its start is damaged");
     return size;
   }
 
   void verify_checksum() const {
     const std::uint32_t found = crc32(file_.substr(0, file_.size() - 4));
-    require<FormatError>(file_.ends_with(bytes_of(&found, 1)), "it is damaged: its checksum does not match");
+    require<FormatError>(file_.ends_with(bytes_of(&found, 1)),
+                         "it is damaged: its checksum does not match");
   }
 
   Metadata metadata;
@@ -152,7 +163,9 @@ class TensorParser {
     const std::size_t size = text_.find('"');
     check(size != std::string_view::npos);
     std::string result(text_.substr(0, size));
-    check(std::all_of(result.begin(), result.end(), [](char letter) { return letter >= ' ' && letter <= '~'; }));
+    check(std::all_of(result.begin(), result.end(), [](char letter) {
+      return letter >= ' ' && letter <= '~' && letter != '\\';
+    }));
     text_.remove_prefix(size + 1);
     return result;
   }
@@ -161,7 +174,8 @@ class TensorParser {
     std::vector<std::uint64_t> result;
     list('[', ']', [&] {
       accept(' ');
-      const auto [stop, error] = std::from_chars(text_.data(), text_.data() + text_.size(), result.emplace_back());
+      const auto [stop, error] =
+          std::from_chars(text_.data(), text_.data() + text_.size(), result.emplace_back());
       check(error == std::errc());
       text_.remove_prefix(static_cast<std::size_t>(stop - text_.data()));
     });
@@ -177,7 +191,8 @@ class TensorParser {
         result.shape = numbers();
       } else {
         const std::vector<std::uint64_t> offsets = numbers();
-        check(key == "data_offsets" && offsets.size() == 2 && offsets[0] <= offsets[1] && offsets[1] <= data_.size());
+        check(key == "data_offsets" && offsets.size() == 2 && offsets[0] <= offsets[1] &&
+              offsets[1] <= data_.size());
         result.bytes = data_.substr(offsets[0], offsets[1] - offsets[0]);
       }
     });

@@ -22,6 +22,7 @@ struct PslfOptions : SlfOptions, SearchOptions {
     noise_weighting = 0.5;
     validation_fraction = automatic;
     max_steps = 40;
+    cg_iterations = 2;
     patience = 2;
     tol = 1e-4;
   }

@@ -14,14 +14,14 @@ namespace swarmlf {
 struct AnlfOptions : NonnegativeOptions {
   static constexpr std::string_view kind = "anlf";
 
-  double augmentation = 1;  ///< the paper's λ: a row with n entries is tied to its copy by λn
+  double augmentation = automatic;  ///< the paper's λ: a row with n entries is tied to its copy by λn
   double dual_step = 1;     ///< the paper's η; above 2 the multipliers are unstable
 
   AnlfOptions() { init_high = 0.004; }
 
   static AnlfOptions paper() {
     AnlfOptions options;
-    options.follow_papers(automatic, 0, 0.004);
+    options.follow_papers(0.06, 0, 0.004);  // the penalty serves only newcomers
     options.epochs = 1000;
     return options;
   }
@@ -29,7 +29,7 @@ struct AnlfOptions : NonnegativeOptions {
   template <class Visit>
   void each(const Visit& visit) {
     NonnegativeOptions::each(visit);
-    visit("augmentation", augmentation, allowed::positive);
+    visit("augmentation", augmentation, allowed::positive.or_automatic());
     visit("dual_step", dual_step, allowed::positive);
   }
 };
@@ -39,18 +39,10 @@ class AnlfSolver {
   AnlfSolver(Training& training, const AnlfOptions& options)
       : training_(training), options_(options), rows_(training.factors.rows()),
         entries_(training.problem.tiles.of(training.part)),
-        free_(rows_ * training.layout.rank), multipliers_(free_.size(), 0.0F),
-        residuals_(entries_.size()), sums_(rows_), changes_(rows_, 0.0F) {
-    for (std::size_t row = 0; row < rows_; ++row) {
-      for (std::size_t lane = 0; lane < training.layout.rank; ++lane) {
-        free_[lane * rows_ + row] = training.factors.row(row)[lane];
-      }
-    }
-    const float* factors = training.factors.row(0);
-    training.workers.for_ranges(entries_.size(), entry_grain, [&](std::size_t begin, std::size_t end) {
-      kernels::active().score(entries_.subspan(begin, end - begin), factors, factors, training.factors.width, &residuals_[begin]);
-      for (std::size_t at = begin; at < end; ++at) residuals_[at] = entries_[at].value - residuals_[at];
-    });
+        free_(rows_ * training.layout.rank), multipliers_(free_.size()),
+        residuals_(entries_.size()), sums_(rows_), changes_(rows_),
+        augmentation_(or_else(options.augmentation, options.standardize ? 0.25 : 0.5)) {
+    restart();
   }
 
   double pass() {
@@ -62,17 +54,38 @@ class AnlfSolver {
     return std::sqrt(squares / training_.entry_count());
   }
 
-  void recover() const {
-    throw Diverged("ANLF diverged at dual_step=" + to_text(options_.dual_step) +
-                   ": lower dual_step, or raise augmentation");
+  void recover() {
+    if (!std::isnan(options_.augmentation) || augmentation_ > 1e12) {
+      throw Diverged("ANLF diverged at augmentation=" + to_text(augmentation_) +
+                     ": lower dual_step, raise augmentation, or leave it unset so that it adapts");
+    }
+    augmentation_ *= 2;
+    restart();
   }
-  static Settings tuned() { return {}; }
+
+  [[nodiscard]] Settings tuned() const { return {{"augmentation", augmentation_}}; }
 
  private:
   struct Sums {
     float pull = 0;       ///< Σ y·e
     float curvature = 0;  ///< Σ y²
   };
+
+  /// Sets the free factors to their copies.
+  void restart() {
+    std::fill(multipliers_.begin(), multipliers_.end(), 0.0F);
+    std::fill(changes_.begin(), changes_.end(), 0.0F);
+    for (std::size_t row = 0; row < rows_; ++row) {
+      for (std::size_t lane = 0; lane < training_.layout.rank; ++lane) {
+        free_[lane * rows_ + row] = training_.factors.row(row)[lane];
+      }
+    }
+    const float* factors = training_.factors.row(0);
+    training_.workers.for_ranges(entries_.size(), entry_grain, [&](std::size_t begin, std::size_t end) {
+      kernels::active().score(entries_.subspan(begin, end - begin), factors, factors, training_.factors.width, &residuals_[begin]);
+      for (std::size_t at = begin; at < end; ++at) residuals_[at] = entries_[at].value - residuals_[at];
+    });
+  }
 
   /// One pass both brings the residuals up to date with the column that moved last, and sums for this one.
   double sum_column(std::size_t lane) {
@@ -95,7 +108,7 @@ class AnlfSolver {
   void move_column(std::size_t lane) {
     const Array<float>& counts = training_.problem.counts(training_.part);
     for_rows({0, rows_}, training_.workers, [&](std::size_t row) {
-      const float tie = static_cast<float>(options_.augmentation) * std::max(counts[row], 1.0F);
+      const float tie = static_cast<float>(augmentation_) * std::max(counts[row], 1.0F);
       float& free = free_[lane * rows_ + row];
       float& multiplier = multipliers_[lane * rows_ + row];
       float& copy = training_.factors.row(row)[lane];
@@ -118,6 +131,7 @@ class AnlfSolver {
   Array<Sums> sums_;
   Array<float> changes_;  ///< of the column that moved last
   std::size_t moved_lane_ = 0;
+  double augmentation_;
 };
 
 inline Stop train(Training& training, const AnlfOptions& options) {

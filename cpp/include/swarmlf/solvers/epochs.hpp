@@ -23,7 +23,7 @@ Stop run_epochs(Training& training, int epochs, Solver& solver) {
     const double residual = solver.pass();
     double error = worst_error;
     if (!training.blown_up(residual)) {
-      if (epoch >= passes_without_prior) training.advance_prior();
+      if (epoch >= passes_without_prior || !training.fresh) training.advance_prior();
       error = validating ? training.error() : residual;
       if (validating || epoch % unvalidated_keep_period == 0 || epoch == epochs) {
         Settings tuned = solver.tuned();

@@ -18,6 +18,9 @@ struct NonnegativeOptions : CommonOptions {
     rank = 16;
     biases = robust_loss = false;
     init_low = 0;
+    reg = 0.015;
+    reg_exponent = 1;
+    patience = 30;
     validation_fraction = automatic;
   }
 
@@ -41,7 +44,10 @@ inline void require_nonnegative(const Problem& problem) {
 struct NlfOptions : NonnegativeOptions {
   static constexpr std::string_view kind = "nlf";
 
-  NlfOptions() { init_high = 0.5; }
+  NlfOptions() {
+    init_low = 0.2;
+    init_high = 0.3;
+  }
 
   static NlfOptions paper() {
     NlfOptions options;

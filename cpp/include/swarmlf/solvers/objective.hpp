@@ -52,7 +52,7 @@ class Objective {
   }
 
   /// The share of the edge that is best on most data.
-  static constexpr double nominal_share = 0.5;
+  static constexpr double nominal_share = 0.65;
 
   /// Adapts the loss and the edge to the size of the residuals, measured by the metric.
   void follow_noise(double error) {

@@ -104,7 +104,7 @@ class Plfa {
   /// Sweeps at a falling rate from the best factors, at the λ that they were found with.
   void finish(int sweeps) {
     const Settings tuned = training_.best.tuned;
-    training_.objective.set_reg(tuned.at("reg"));
+    training_.objective.set_reg(tuned.at("reg") * knob("FINREG", 1));
     const double highest = tuned.contains("max_rate") ? tuned.at("max_rate") : options_.max_rate;
     const double fall = options_.min_rate / options_.max_rate * knob("FINLOW", 1);
     generation_ = 0;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "swarmlf/solvers/conjugate_gradients.hpp"
+#include "swarmlf/solvers/epochs.hpp"
 #include "swarmlf/solvers/gauss_newton.hpp"
 
 namespace swarmlf {
@@ -15,7 +16,7 @@ struct SlfOptions : CommonOptions {
   static constexpr std::string_view kind = "slf";
   static constexpr std::size_t spare_matrices = 6;
 
-  double damping = 0.5;  ///< γ
+  double damping = 0.25;  ///< γ
   bool relative_damping = true;
   bool precondition = true;
   int max_steps = 14;
@@ -62,22 +63,20 @@ class Slf {
 
   /// `fresh` says that the factors are still random.
   Stop run(int max_steps, bool fresh) {
-    const int cautious_steps = fresh ? static_cast<int>(knob("CAUTIOUS", 3)) : 0;
+    const auto gamma = static_cast<float>(options_.damping);
+    const auto damping = options_.relative_damping ? kernels::Damping{0, gamma} : kernels::Damping{gamma, 0};
     const bool validating = training_.validating();
     Patience patience(options_.patience, options_.tol, validating && fresh ? training_.plateau() : 0);
     loss_ = system_.linearise_loss();
     for (int step = 1; step <= max_steps; ++step) {
-      // Random factors say little about curvature, so the first steps are damped more.
-      const auto gamma = static_cast<float>(options_.damping);
-      const double before = loss_ + system_.linearise_penalty(
-          options_.relative_damping ? kernels::Damping{0, step <= cautious_steps ? static_cast<float>(knob("CMUL", 4)) * gamma : gamma} : kernels::Damping{gamma, 0});
+      const double before = loss_ + system_.linearise_penalty(damping);
       if (!std::isfinite(before)) return Stop::diverged;
       const CgSummary solved = cg_.solve(
           [this](const float* direction, float* image) { return system_.apply(direction, image); },
           system_.preconditioner.row(0), system_.descent.row(0), step_.row(0),
           {options_.cg_iterations, options_.cg_rtol, options_.cg_atol}, training_.workers);
       const bool moved = descend(before);
-      step >= cautious_steps ? training_.advance_prior() : training_.refit_prior();
+      if (!fresh || step >= std::min(passes_without_prior, max_steps / 2)) training_.advance_prior();
 
       const double plain = validating ? training_.error() : std::sqrt(loss_ / training_.entry_count());
       const double error = training_.consider(plain, {{"damping", options_.damping}, {"max_steps", static_cast<double>(step)}});
