@@ -33,6 +33,7 @@ class SGD(Estimator):
     """Stochastic gradient descent at one learning rate."""
 
     learning_rate: float | None = DEFAULT
+    rate_decay: float = DEFAULT
     epochs: int = DEFAULT
 
 

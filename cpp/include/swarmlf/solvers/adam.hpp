@@ -31,13 +31,13 @@ struct AdamOptions : SgdOptions {
 class AdamSolver {
  public:
   AdamSolver(Training& training, const AdamOptions& options)
-      : training_(training), options_(options), rate_(options.learning_rate, knob("ADAM", 0.001)) {
+      : training_(training), options_(options), rate_(options.learning_rate, 0.001, options.rate_decay) {
     forget();
   }
 
   double pass() {
     const kernels::Objective objective = training_.kernel_objective();
-    const kernels::AdamState state{first_.row(0), second_.row(0), decayed_.data(), rate_.value(),
+    const kernels::AdamState state{first_.row(0), second_.row(0), decayed_.data(), rate_.next(),
                                    static_cast<float>(options_.beta1), static_cast<float>(options_.beta2),
                                    static_cast<float>(options_.epsilon)};
     const double squares = training_.problem.tiles.sum(training_.part, training_.workers, [&](kernels::Entries tile) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <utility>
 
 #include "swarmlf/solvers/training.hpp"
 
@@ -59,9 +60,11 @@ void resume(Training& training, Options options, int effort) {
 /// A learning rate that is halved when training diverges, unless the caller fixed it.
 class LearningRate {
  public:
-  LearningRate(double setting, double fallback) : fixed_(!std::isnan(setting)), value_(or_else(setting, fallback)) {}
+  LearningRate(double setting, double fallback, double decay)
+      : fixed_(!std::isnan(setting)), value_(or_else(setting, fallback)), decay_(decay) {}
 
-  [[nodiscard]] float value() const { return static_cast<float>(value_); }
+  /// The rate for the coming pass.
+  float next() { return static_cast<float>(value_ * std::exchange(decayed_, decayed_ * decay_)); }
   [[nodiscard]] Settings tuned() const { return {{"learning_rate", value_}}; }
 
   void lower() {
@@ -75,6 +78,8 @@ class LearningRate {
  private:
   bool fixed_;
   double value_;
+  double decay_;
+  double decayed_ = 1;
 };
 
 }  // namespace swarmlf

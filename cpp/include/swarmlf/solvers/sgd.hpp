@@ -24,6 +24,7 @@ struct SgdOptions : CommonOptions {
   static constexpr std::size_t spare_matrices = 0;
 
   double learning_rate = automatic;
+  double rate_decay = 1;  ///< multiplies the rate after every sweep
   int epochs = 50;
 
   static SgdOptions paper() {
@@ -38,6 +39,7 @@ struct SgdOptions : CommonOptions {
   void each(const Visit& visit) {
     CommonOptions::each(visit);
     visit("learning_rate", learning_rate, allowed::positive.or_automatic());
+    visit("rate_decay", rate_decay, Allowed{0.01, 1});
     visit("epochs", epochs, allowed::count);
   }
 };
@@ -47,10 +49,10 @@ inline Stop train(Training& training, const SgdOptions& options) {
     Training& training;
     LearningRate rate;
 
-    double pass() { return sweep(training, rate.value()); }
+    double pass() { return sweep(training, rate.next()); }
     void recover() { rate.lower(); }
     [[nodiscard]] Settings tuned() const { return rate.tuned(); }
-  } solver{training, {options.learning_rate, 0x1p-7}};
+  } solver{training, {options.learning_rate, 0x1p-7, options.rate_decay}};
   return run_epochs(training, options.epochs, solver);
 }
 
