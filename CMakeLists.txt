@@ -1,8 +1,16 @@
-cmake_minimum_required(VERSION 3.20)
-project(swarmlf VERSION 0.1.0 LANGUAGES CXX)
+cmake_minimum_required(VERSION 3.21)
+
+# The version is written only in pyproject.toml.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pyproject.toml)
+file(STRINGS pyproject.toml version_line REGEX "^version = ")
+string(REGEX MATCH "([0-9]+\\.[0-9]+\\.[0-9]+)[^\"]*" full_version "${version_line}")
+project(swarmlf VERSION ${CMAKE_MATCH_1} LANGUAGES CXX)
 
 option(SWARMLF_OPENMP "Use OpenMP where the compiler has it" ON)
-option(SWARMLF_PYTHON "Build the Python module" ${SKBUILD})
+option(SWARMLF_INSTALL "Install the headers and the CMake package" ${PROJECT_IS_TOP_LEVEL})
+option(SWARMLF_PYTHON "Build the Python module" OFF)
+option(SWARMLF_TESTS "Build the C++ tests" OFF)
+option(SWARMLF_FUZZER "With the tests, build the model reader's fuzzer (needs Clang)" OFF)
 option(SWARMLF_WERROR "Treat warnings in swarmlf's own programs as errors" OFF)
 
 add_library(swarmlf INTERFACE)
@@ -13,8 +21,26 @@ target_include_directories(swarmlf INTERFACE
 if(SWARMLF_OPENMP)
   find_package(OpenMP COMPONENTS CXX)
   if(OpenMP_CXX_FOUND)
+    # An installed package looks again, because its user may have another compiler.
     target_link_libraries(swarmlf INTERFACE $<BUILD_INTERFACE:OpenMP::OpenMP_CXX>)
+  else()
+    message(WARNING "The compiler has no OpenMP, so swarmlf will run on one thread")
   endif()
+endif()
+
+# Left to itself, the compiler fuses multiplications and additions differently for each
+# instruction set, and so their results would differ.
+set(own_options -Wall -Wextra -ffp-contract=off $<$<BOOL:${SWARMLF_WERROR}>:-Werror>)
+
+if(SWARMLF_INSTALL)
+  include(CMakePackageConfigHelpers)
+  write_basic_package_version_file(swarmlfConfigVersion.cmake
+    COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
+  install(DIRECTORY cpp/include/swarmlf DESTINATION include)
+  install(TARGETS swarmlf EXPORT swarmlfTargets)
+  install(EXPORT swarmlfTargets NAMESPACE swarmlf:: DESTINATION share/cmake/swarmlf)
+  install(FILES cmake/swarmlfConfig.cmake ${PROJECT_BINARY_DIR}/swarmlfConfigVersion.cmake
+    DESTINATION share/cmake/swarmlf)
 endif()
 
 if(SWARMLF_PYTHON)
@@ -23,7 +49,12 @@ if(SWARMLF_PYTHON)
   file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
   pybind11_add_module(_core NO_EXTRAS ${bindings})
   target_link_libraries(_core PRIVATE swarmlf)
-  target_compile_definitions(_core PRIVATE SWARMLF_VERSION="${PROJECT_VERSION}")
-  target_compile_options(_core PRIVATE -Wall -Wextra -ffp-contract=off $<$<BOOL:${SWARMLF_WERROR}>:-Werror>)
+  target_compile_definitions(_core PRIVATE SWARMLF_VERSION="${full_version}")
+  target_compile_options(_core PRIVATE ${own_options})
   install(TARGETS _core DESTINATION .)
+endif()
+
+if(SWARMLF_TESTS)
+  enable_testing()
+  add_subdirectory(cpp/tests)
 endif()

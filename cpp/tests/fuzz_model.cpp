@@ -1,0 +1,103 @@
+// A libFuzzer target: a file is either refused with FormatError, or gives a model that works.
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <limits>
+#include <optional>
+#include <random>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "support.hpp"
+
+extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t max_size);
+
+namespace {
+
+using namespace swarmlf;
+
+void insist(bool holds) {
+  if (!holds) std::abort();
+}
+
+void use_newcomer(const Model& model, Side side, std::span<const std::uint32_t> partners) {
+  const std::vector<double> values(partners.size(), model.scale.high);
+  std::optional<Newcomer> newcomer;
+  try {
+    newcomer.emplace(model, side, partners, values);
+  } catch (const std::invalid_argument&) {
+    return;  // a forged scale can put any value out of reach
+  }
+  static_cast<void>(newcomer->predict(0));
+  insist(newcomer->recommend({.n = 3}).indices.size() == 3);
+}
+
+void use(const Model& model) {
+  const std::array<std::uint32_t, 4> some{0, 1, model.sides.users.count() - 1, unknown_id};
+  std::array<double, 4> predictions{};
+  model.predict(some, some, predictions, 1);
+  for (const double prediction : predictions) insist(std::isfinite(prediction));
+  insist(recommend(model, "007", {.n = 3, .skip_rated = !model.rated.empty()}).size() <= 3);
+  recommend(model, some, {.n = 50, .skip_rated = !model.rated.empty()}, 1);
+  for (const Side side : both_sides) {
+    insist(model.factors(side).size() == model.biases(side).size() * model.layout.rank);
+    if (model.sides[side].count() > 0) similar(model, side, std::span(some).first(1), {}, 1);
+    use_newcomer(model, side, some);
+  }
+  testing::from_file(testing::to_file(model));
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  Array<char> file = Array<char>::copy_of(bytes_of(data, size));
+  testing::repair_checksum(file);
+  std::optional<Model> model;
+  try {
+    model = read_model(file);
+  } catch (const FormatError&) {
+    return 0;
+  }
+  use(*model);
+  return 0;
+}
+
+/// Blind changes mostly break the header or nudge a factor. So most changes here go to one array,
+/// however small, and many of them write a number from the edge of some range.
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t max_size, unsigned seed) {
+  using Limits = std::numeric_limits<double>;
+  constexpr std::array edges{0.0,
+                             1.0,
+                             2.0,
+                             -1.0,
+                             16.0,
+                             4094.0,
+                             1e-300,
+                             1e37,
+                             Limits::max(),
+                             Limits::infinity(),
+                             Limits::quiet_NaN()};
+  std::minstd_rand random(seed);
+  std::vector<Tensor> tensors;
+  try {
+    tensors = TensorParser(bytes_of(data, size)).tensors;
+  } catch (const FormatError&) {
+    return LLVMFuzzerMutate(data, size, max_size);
+  }
+  std::erase_if(tensors, [](const Tensor& tensor) { return tensor.bytes.size() < 8; });
+  if (tensors.empty() || random() % 4 == 0) return LLVMFuzzerMutate(data, size, max_size);
+
+  const std::string_view bytes = tensors[random() % tensors.size()].bytes;
+  std::uint8_t* start = data + (bytes.data() - bytes_of(data, size).data());
+  if (random() % 2 == 0) {
+    LLVMFuzzerMutate(start, bytes.size(), bytes.size());
+  } else {
+    std::memcpy(start + random() % (bytes.size() / 8) * 8, &edges[random() % edges.size()], 8);
+  }
+  return size;
+}
