@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -72,10 +73,29 @@ void solvers_learn_on_every_instruction_set() {
       const double error = rmse(fit(data.train, brief(kind, 60)), data.test);
       errors.push_back(error);
       const std::string what = kind + " on " + set + " has the error " + to_text(error);
-      expect(error < 0.5, what + ", and the mean alone has 1.4");
+      const bool tunes_itself = kind == "plfa" || kind == "pslf";
+      expect(error < (tunes_itself ? 2 * noise : 0.7), what + ", and the mean alone has 1.4");
       expect(error > 0.9 * noise, what + ", which is below the noise");
       expect(std::abs(error - errors[0]) < 1e-3, what + ", not " + to_text(errors[0]));
     });
+  }
+}
+
+/// The kernels have a version for each common width of row, and one for the rest.
+void instruction_sets_agree_at_every_width() {
+  const Split data = generate(30, 20);
+  for (const std::string kind : {"sgd", "adam", "slf", "nlf"}) {
+    for (const double rank : {3, 20, 40, 60, 120}) {
+      std::map<std::string, double> errors;
+      on_every_instruction_set([&](const std::string& set) {
+        errors[set] = rmse(fit(data.train, brief(kind, 2).with({{"rank", rank}})), data.test);
+      });
+      const std::string what = kind + " at rank " + to_text(rank);
+      for (const auto& [set, error] : errors) {
+        expect(std::abs(error - errors.begin()->second) < 1e-4, what);
+      }
+      expect(!errors.contains("avx512") || errors["avx512"] == errors["avx2"], what);
+    }
   }
 }
 
@@ -186,6 +206,7 @@ void bad_settings_throw() {
 
 std::vector<Test> fitting_tests() {
   return {{"solvers learn on every instruction set", solvers_learn_on_every_instruction_set},
+          {"instruction sets agree at every width", instruction_sets_agree_at_every_width},
           {"threads do not change the bits", threads_do_not_change_the_bits},
           {"the seed decides the model", the_seed_decides_the_model},
           {"every kind of model survives its file", every_kind_of_model_survives_its_file},

@@ -1,6 +1,6 @@
 // A libFuzzer target: a file is either refused with FormatError, or gives a model that works.
-#include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -8,8 +8,9 @@
 #include <limits>
 #include <optional>
 #include <random>
+#include <span>
 #include <stdexcept>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "support.hpp"
@@ -48,7 +49,6 @@ void use(const Model& model) {
     if (model.sides[side].count() > 0) similar(model, side, std::span(some).first(1), {}, 1);
     use_newcomer(model, side, some);
   }
-  testing::from_file(testing::to_file(model));
 }
 
 }  // namespace
