@@ -56,6 +56,12 @@ class SmallMatrix {
     return std::transform_reduce(start, start + columns_, &values_[second * columns_], 0.0);
   }
 
+  [[nodiscard]] SmallMatrix column(std::size_t index) const {
+    SmallMatrix result(rows_, 1);
+    for (std::size_t row = 0; row < rows_; ++row) result(row, 0) = (*this)(row, index);
+    return result;
+  }
+
   [[nodiscard]] SmallMatrix transposed() const {
     SmallMatrix result(columns_, rows_);
     for (std::size_t row = 0; row < rows_; ++row) {

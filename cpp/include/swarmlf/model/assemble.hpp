@@ -76,7 +76,6 @@ inline Model assemble_model(Training& training, const Ratings& source, const Rat
     target.rows = Matrix::unset(target.count() + std::size_t{1}, layout.width());
     float* stranger = target.rows.row(target.count());
     model.centre(side, {}, stranger);
-    if (knob("COLD", 1) == 0) layout.make_neutral(side, stranger);
     if (!layout.biases) detail::average_rows(training, side, stranger);
     for_rows({0, target.count()}, training.workers, [&](std::size_t index) {
       const std::uint32_t row = source_rows[side][index];

@@ -19,11 +19,10 @@ struct PslfOptions : SlfOptions, SearchOptions {
 
   PslfOptions() {
     pattern_prior = user_gain = blend = refit = true;
-    noise_weighting = 0.5;
+    noise_weighting = 0.25;
     validation_fraction = automatic;
-    max_steps = 40;
+    max_steps = 100;
     cg_iterations = 2;
-    patience = 2;
     tol = 1e-4;
   }
 
@@ -57,7 +56,7 @@ struct PslfOptions : SlfOptions, SearchOptions {
       return Range{name, std::max(0.0, start - reach), std::min(1.0, start + reach), false, false, start};
     };
     std::vector<Range> result{around("reg", pilot_reg, knob("WREG", 1.6)), around("damping", damping, knob("WDAMP", 4)),
-                              near("reg_exponent", reg_exponent, knob("WEXP", 0.3)), near("noise_weighting", noise_weighting, 0.5)};
+                              near("reg_exponent", reg_exponent, knob("WEXP", 0.3)), near("noise_weighting", noise_weighting, 0.4)};
     if (biases) result.push_back(around("bias_reg", bias_reg, knob("WBIAS", 2.5)));
     if (pattern_prior) {
       result.push_back(around("user_prior_ridge", user_prior_ridge, knob("WRIDGE", 5)));

@@ -7,10 +7,12 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <numeric>
 #include <span>
 
 #include "swarmlf/base/dense.hpp"
 #include "swarmlf/model/layout.hpp"
+#include "swarmlf/solvers/options.hpp"
 
 namespace swarmlf {
 
@@ -38,31 +40,25 @@ struct Blend {
 
 class BlendFit {
  public:
-  BlendFit(std::span<const Entry> entries, const Matrix& factors, const Matrix& centres, const Workers& workers)
-      : count_(static_cast<double>(entries.size())) {
-    for (const Products& part : workers.map_ranges(entries.size(), 4 * batch, [&](std::size_t begin, std::size_t end) {
-           Products sums{};
-           for (; begin < end; begin += batch) {
-             add_batch(entries.subspan(begin, std::min(batch, end - begin)), factors, centres, sums);
-           }
-           return sums;
-         })) {
-      for (std::size_t row = 0; row < terms; ++row) {
-        for (std::size_t column = 0; column < terms; ++column) products_[row][column] += part[row][column];
-      }
+  BlendFit(std::span<const Entry> entries, const Matrix& factors, const Matrix& centres, Metric metric, const Workers& workers)
+      : entries_(entries), factors_(factors), centres_(centres), workers_(workers), count_(static_cast<double>(entries.size())) {
+    if (metric == Metric::rmse) {
+      measure(0);
+      solve_all();
+      error_ = std::sqrt(mean_square());
+      return;
     }
-    // The error is linear in each number alone, so they are solved in turn.
-    const double doubt = mean_square() * count_;
-    for (int round = 0; round < 30; ++round) {
-      for (double* number : {&blend_.product, &blend_.factors.users, &blend_.factors.items, &blend_.bias.users, &blend_.bias.items}) {
-        solve(*number, 1, knob("BLENDK", 4) * doubt / count_);
-      }
-      solve(blend_.shift, 0, knob("BLENDS", 1) * doubt / count_ * 1e4);
+    // The absolute error is fitted by reweighted least squares.
+    error_ = measure(0);
+    for (int round = 0; round < 2; ++round) {
+      measure(static_cast<float>(error_ * 0.3) + 1e-12F);
+      solve_all();
     }
+    error_ = measure(0);
   }
 
   [[nodiscard]] const Blend& blend() const { return blend_; }
-  [[nodiscard]] double error() const { return std::sqrt(mean_square()); }
+  [[nodiscard]] double error() const { return error_; }
 
  private:
   static constexpr std::size_t batch = 512;
@@ -72,7 +68,33 @@ class BlendFit {
   using Terms = std::array<double, terms>;
   using Products = std::array<Terms, terms>;
 
-  static void add_batch(std::span<const Entry> entries, const Matrix& factors, const Matrix& centres, Products& sums) {
+  struct Sums {
+    Products products{};
+    double absolute = 0;
+  };
+
+  /// Sums the products of the terms, and returns the mean absolute error of the present blend.
+  /// With a `floor`, each entry weighs 1 / max(|error|, floor).
+  double measure(float floor) {
+    products_ = {};
+    double absolute = 0;
+    for (const Sums& part : workers_.map_ranges(entries_.size(), 4 * batch, [&](std::size_t begin, std::size_t end) {
+           Sums sums;
+           for (; begin < end; begin += batch) add_batch(entries_.subspan(begin, std::min(batch, end - begin)), floor, sums);
+           return sums;
+         })) {
+      absolute += part.absolute;
+      for (std::size_t row = 0; row < terms; ++row) {
+        for (std::size_t column = 0; column < terms; ++column) products_[row][column] += part.products[row][column];
+      }
+    }
+    return absolute / count_;
+  }
+
+  void add_batch(std::span<const Entry> entries, float floor, Sums& sums) const {
+    const Matrix& factors = factors_;
+    const Matrix& centres = centres_;
+    const Terms weights = coefficients();
     std::array<std::array<float, batch>, 4> scores;  // NOLINT(*-member-init)
     const std::array<const Matrix*, 2> sources{&centres, &factors};
     for (std::size_t pair = 0; pair < 4; ++pair) {
@@ -97,19 +119,42 @@ class BlendFit {
                                             product[1] - product[0],
                                             product[2] - product[0],
                                             product[3] - product[2] - product[1] + product[0]};
-      for (std::size_t term = 0; term < terms; ++term) columns[term][at] = values[term];
+      const double miss = std::abs(std::inner_product(values.begin(), values.end(), weights.begin(), 0.0));
+      sums.absolute += miss;
+      const float scale = floor > 0 ? 1 / std::sqrt(std::max(static_cast<float>(miss), floor)) : 1;
+      for (std::size_t term = 0; term < terms; ++term) columns[term][at] = scale * values[term];
     }
     for (std::size_t row = 0; row < terms; ++row) {
       for (std::size_t column = 0; column < terms; ++column) {
-        sums[row][column] += dot(columns[row].data(), columns[column].data(), batch);
+        sums.products[row][column] += dot(columns[row].data(), columns[column].data(), batch);
       }
     }
   }
 
-  [[nodiscard]] double mean_square() const {
+  /// The terms times these add up to the blend's error.
+  [[nodiscard]] Terms coefficients() const {
     const auto& [bias, factors, product, shift] = blend_;
-    const Terms weights{-1, shift, bias.users, bias.items, product, product * factors.items,
-                        product * factors.users, product * factors.users * factors.items};
+    return {-1, shift, bias.users, bias.items, product, product * factors.items,
+            product * factors.users, product * factors.users * factors.items};
+  }
+
+  /// The error is linear in each number alone, so they are solved in turn. Each is held to its
+  /// neutral value by a prior, which matters where there are few entries.
+  void solve_all() {
+    const double variance = mean_square();
+    const auto held_within = [variance](double deviation) { return variance / (deviation * deviation); };
+    for (int round = 0; round < 30; ++round) {
+      solve(blend_.product, 1, held_within(0.5));
+      for (const Side side : both_sides) {
+        solve(blend_.factors[side], 1, held_within(0.5));
+        solve(blend_.bias[side], 1, held_within(0.3));
+      }
+      solve(blend_.shift, 0, held_within(0.01));
+    }
+  }
+
+  [[nodiscard]] double mean_square() const {
+    const Terms weights = coefficients();
     double sum = 0;
     for (std::size_t row = 0; row < terms; ++row) {
       for (std::size_t column = 0; column < terms; ++column) sum += weights[row] * products_[row][column] * weights[column];
@@ -128,7 +173,12 @@ class BlendFit {
     number = neutral + (bend > 0 ? std::clamp((heights[0] - heights[2]) / (2 * bend), -1.0, 2.0) : 0);
   }
 
+  std::span<const Entry> entries_;
+  const Matrix& factors_;
+  const Matrix& centres_;
+  const Workers& workers_;
   double count_;
+  double error_ = 0;
   Products products_{};
   Blend blend_;
 };

@@ -32,7 +32,7 @@ class Objective {
       typical_count_[side] = typical_count(side);
       penalty_[side] = {.exponent = options.reg_exponent,
                         .pivot = options.biases ? typical_count_[side] : 1,
-                        .bias = options.bias_reg * problem.baseline.penalty[side]};
+                        .bias = options.bias_reg * bias_share * problem.baseline.penalty[side]};
     }
     count(Part::training);
     follow_noise(options.metric == Metric::rmse ? problem.baseline.deviation : problem.baseline.mean_absolute);
@@ -153,8 +153,10 @@ class Objective {
   kernels::Loss loss;
 
  private:
-  float plain_step_count = knob("STEPN", 100);
-  float largest_step = knob("STEPMAX", 3);
+  /// Factors explain part of what the baseline takes for noise, so biases need less shrinking.
+  static constexpr double bias_share = 0.65;
+  static constexpr float plain_step_count = 300;  ///< the entries of a row that keeps the plain rate
+  static constexpr float largest_step = 4;
 
   /// The geometric mean of n, weighted as the penalty weighs rows.
   [[nodiscard]] double typical_count(Side side) const {

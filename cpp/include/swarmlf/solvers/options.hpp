@@ -48,7 +48,7 @@ struct CommonOptions {
   std::uint64_t random_state = 0;
   Metric metric = Metric::rmse;
   bool robust_loss = true;  ///< under Metric::mae, train with Huber's loss
-  double huber_width = 0.5;
+  double huber_width = 0.3;
   bool standardize = true;
   bool biases = true;
   bool pattern_prior = false;

@@ -93,7 +93,7 @@ class PatternSvd {
   }
 
   [[nodiscard]] Matrix votes() {
-    const int power_iterations = static_cast<int>(knob("POWER", 3));
+    constexpr int power_iterations = 3;
     const Side tall = other(short_);
     orthonormalise();
     for (int round = 0; round < power_iterations; ++round) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "swarmlf/search/swarm.hpp"
+#include "swarmlf/solvers/reg_path.hpp"
 #include "swarmlf/solvers/sgd.hpp"
 
 namespace swarmlf {
@@ -23,15 +24,15 @@ struct PlfaOptions : CommonOptions {
   double c1 = 2;
   double c2 = 2;
   double max_velocity = 1;
-  double min_rate = 0x1p-8;
+  double min_rate = 0x1p-7;
   double max_rate = 0x1p-5;
   bool anneal = true;  ///< a generation goes from its highest rate to its lowest, with a rate for each row
-  double reg_decay = 0.87;
+  double reg_decay = 0.95;
   int final_sweeps = 8;
 
   PlfaOptions() {
     pattern_prior = user_gain = blend = refit = true;
-    noise_weighting = 0.5;
+    noise_weighting = 0.2;
     init_low = -0.15;
     init_high = 0.15;
     validation_fraction = automatic;
@@ -81,22 +82,10 @@ class Plfa {
     Swarm swarm({.low = {options_.min_rate}, .high = {options_.max_rate}, .max_speed = {options_.max_velocity},
                  .particles = static_cast<std::size_t>(options_.n_particles), .rho = options_.rho,
                  .c1 = options_.c1, .c2 = options_.c2, .seed = options_.random_state});
-    Patience patience(options_.patience, options_.tol, training_.plateau());
-    double share = knob("START", 1.0);
+    RegPath path(training_, knob("START", 0.87), options_.reg_decay);
     for (generation_ = 1; generation_ <= options_.max_generations; ++generation_) {
-      const bool open_reg = std::isnan(options_.reg);
-      if (open_reg) training_.objective.set_reg(share * training_.objective.noise_edge());
-      const std::vector<double> fitness = run_generation(swarm.ask());
-      swarm.tell(fitness);
-      if (!std::isfinite(generation_error_)) continue;
-
-      // A λ that is too large also holds the error on the plateau, so λ must come down first.
-      const bool low_enough = !open_reg || share <= Objective::nominal_share;
-      if (low_enough && open_reg) patience.leave_plateau();
-      if (low_enough && open_reg && !training_.validating()) return Stop::converged;
-      if (patience.exhausted(generation_error_)) return Stop::converged;
-      if (training_.validating()) training_.objective.follow_noise(generation_error_);
-      share *= options_.reg_decay;
+      swarm.tell(run_generation(swarm.ask()));
+      if (std::isfinite(generation_error_) && !path.advance(generation_error_)) return Stop::converged;
     }
     return Stop::max_steps;
   }
@@ -104,12 +93,12 @@ class Plfa {
   /// Sweeps at a falling rate from the best factors, at the λ that they were found with.
   void finish(int sweeps) {
     const Settings tuned = training_.best.tuned;
-    training_.objective.set_reg(tuned.at("reg") * knob("FINREG", 1));
+    training_.objective.set_reg(tuned.at("reg"));
     const double highest = tuned.contains("max_rate") ? tuned.at("max_rate") : options_.max_rate;
-    const double fall = options_.min_rate / options_.max_rate * knob("FINLOW", 1);
+    const double fall = options_.min_rate / options_.max_rate;
     generation_ = 0;
     for (int done = 0; done < sweeps; ++done) {
-      const double rate = highest * knob("FINHI", 1) * std::pow(fall / knob("FINHI", 1), static_cast<double>(done) / std::max(sweeps - 1, 1));
+      const double rate = 0.7 * highest * std::pow(fall, static_cast<double>(done) / std::max(sweeps - 1, 1));
       const bool last = done + 1 == sweeps;
       const double error = take_sweep(rate, last);
       if (!std::isfinite(error) || (last && !std::isfinite(training_.consider(error, tuned)))) {
@@ -133,7 +122,7 @@ class Plfa {
       const bool last = particle == order.back();
       double rate = positions[particle][0];
       const double envelope = options_.max_rate * std::pow(options_.min_rate / options_.max_rate, turn++ / std::max(order.size() - 1.0, 1.0));
-      if (options_.anneal) rate = std::pow(rate, 1 - knob("ENV", 0.5)) * std::pow(envelope, knob("ENV", 0.5));
+      if (options_.anneal) rate = std::pow(rate, 1 - knob("ENV", 0.75)) * std::pow(envelope, knob("ENV", 0.75));
       double error = fitness[particle] = take_sweep(rate, last);
       if (std::isfinite(error) && (last || !options_.anneal)) {
         error = training_.consider(error, {{"learning_rate", caution_ * rate}, {"min_rate", caution_ * options_.min_rate}, {"max_rate", caution_ * options_.max_rate}, {"generations", static_cast<double>(generation_)}});
@@ -155,7 +144,7 @@ class Plfa {
     if (training_.blown_up(residual)) return worst_error;
     ++sweeps_since_prior_;
     if (ends_generation || prior_is_due()) {
-      ends_generation && generation_ != 0 && generation_ >= knob("PRIORGEN", 1) ? training_.advance_prior() : training_.refit_prior();
+      ends_generation && generation_ != 0 ? training_.advance_prior() : training_.refit_prior();
       sweeps_since_prior_ = 0;
     }
     const double error = training_.validating() ? training_.error() : residual;
@@ -171,7 +160,7 @@ class Plfa {
   /// On very sparse data a refit of the prior costs more than a sweep, so it comes less often.
   [[nodiscard]] bool prior_is_due() const {
     const auto cost = static_cast<double>(training_.problem.features.values.size());
-    return sweeps_since_prior_ * training_.entry_count() * knob("DUE", 2) >= cost;
+    return sweeps_since_prior_ * training_.entry_count() * 2 >= cost;
   }
 
   void undo() {

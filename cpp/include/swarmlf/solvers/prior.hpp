@@ -3,8 +3,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <utility>
+#include <vector>
 
 #include "swarmlf/base/dense.hpp"
 #include "swarmlf/model/layout.hpp"
@@ -12,7 +17,8 @@
 
 namespace swarmlf {
 
-/// For each side and feature, the ridge as a multiple of the feature's own weight.
+/// For each side and feature, the ridge for the factors and then that for the bias, as multiples of
+/// the feature's own weight.
 using Ridges = PerSide<Array<double>>;
 
 class Prior {
@@ -27,8 +33,8 @@ class Prior {
   void set_ridges(const Ridges& ridges) {
     // The number of features can change when the data grows.
     for (const Side side : both_sides) {
-      ridges_[side] = Array<double>(features_.width, ridges[side][ridges[side].size() - 1]);
-      std::copy_n(ridges[side].begin(), std::min(ridges[side].size(), features_.width), ridges_[side].begin());
+      ridges_[side] = Array<double>(2 * features_.width, ridges[side][ridges[side].size() - 1]);
+      std::copy_n(ridges[side].begin(), std::min(ridges[side].size(), ridges_[side].size()), ridges_[side].begin());
     }
     prepare();
   }
@@ -53,9 +59,12 @@ class Prior {
   /// Refits B to `factors`, and writes the centres.
   void refit(const Matrix& factors, Matrix& centres) {
     for (const Side side : both_sides) {
-      SmallMatrix map = solver_[side].solve(moments(side, factors));
+      const SmallMatrix sums = moments(side, factors);
+      SmallMatrix map = solvers_[side][factor_lanes].solve(sums);
       if (layout_.biases) {
+        const SmallMatrix bias_map = solvers_[side][bias_lane].solve(sums.column(Layout::bias_lane(side)));
         for (std::size_t feature = 0; feature < map.rows(); ++feature) {
+          map(feature, Layout::bias_lane(side)) = bias_map(feature, 0);
           map(feature, Layout::unit_lane(side)) = feature == 0 ? 1 : 0;
         }
       }
@@ -67,6 +76,8 @@ class Prior {
   PerSide<Matrix> maps;  ///< B, with a row for each feature
 
  private:
+  enum Lanes : std::uint8_t { factor_lanes, bias_lane };
+
   [[nodiscard]] SmallMatrix moments(Side side, const Matrix& rows) const {
     return cross_product(features_, weights_.data(), rows, problem_.rows[side], workers_);
   }
@@ -75,55 +86,67 @@ class Prior {
     const Array<float>& counts = problem_.counts(part_);
     weights_ = Array<float>(counts.size());
     std::transform(counts.begin(), counts.end(), weights_.begin(), [](float count) { return std::sqrt(count); });
-    for (const Side side : both_sides) gram_[side] = moments(side, features_);
+    for (const Side side : both_sides) {
+      gram_[side] = moments(side, features_);
+      filled_rows_[side] = static_cast<double>(std::count_if(&counts[problem_.rows[side].begin], counts.data() + problem_.rows[side].end, [](float count) { return count > 0; }));
+    }
     if (ready()) factorise();
   }
 
   void factorise() {
     for (const Side side : both_sides) {
-      SmallMatrix system = gram_[side];
-      for (std::size_t feature = 0; feature < system.rows(); ++feature) {
-        const double scale = feature < plain_features ? 1 : ridge_scale_[side];
-        system(feature, feature) *= 1 + scale * ridges_[side][feature];
+      for (const Lanes group : {factor_lanes, bias_lane}) {
+        SmallMatrix system = gram_[side];
+        for (std::size_t feature = 0; feature < system.rows(); ++feature) {
+          const double scale = feature < plain_features ? 1 : ridge_scale_[side];
+          system(feature, feature) *= 1 + scale * ridges_[side][2 * feature + group];
+        }
+        solvers_[side][group] = Cholesky(system);
       }
-      solver_[side] = Cholesky(system);
     }
   }
 
-  [[nodiscard]] Array<double> evidence_ridges(Side side, const Matrix& factors) const {
-    const std::size_t feature_count = features_.width;
-    const SmallMatrix loadings = Cholesky(gram_[side]).whiten(moments(side, factors));
-    Array<double> explained(feature_count, 0.0);
-    double unexplained = 0;
-    double rows = 0;
+  /// How much of some lanes of `factors` each feature explains, as a multiple of what a random
+  /// direction would.
+  [[nodiscard]] std::vector<double> explained(Side side, const Matrix& factors, const SmallMatrix& loadings,
+                                              std::size_t first_lane, std::size_t end_lane) const {
+    double rest = 0;
     for (std::size_t row = problem_.rows[side].begin; row < problem_.rows[side].end; ++row) {
       const float* values = factors.row(row);
-      double square = dot(values, values, factors.width);
-      for (std::size_t lane = 0; lane < layout_.first_factor(); ++lane) square -= values[lane] * values[lane];
-      unexplained += weights_[row] * square;
-      rows += weights_[row] > 0 ? 1 : 0;
+      rest += weights_[row] * std::transform_reduce(values + first_lane, values + end_lane, values + first_lane, 0.0F);
     }
-    for (std::size_t feature = 0; feature < feature_count; ++feature) {
-      for (std::size_t lane = layout_.first_factor(); lane < factors.width; ++lane) {
-        explained[feature] += loadings(feature, lane) * loadings(feature, lane);
-      }
-      unexplained -= explained[feature];
+    std::vector<double> shares(features_.width);
+    for (std::size_t feature = 0; feature < shares.size(); ++feature) {
+      for (std::size_t lane = first_lane; lane < end_lane; ++lane) shares[feature] += loadings(feature, lane) * loadings(feature, lane);
+      rest -= shares[feature];
     }
-    const auto features = static_cast<double>(feature_count);
-    const double by_chance = unexplained / std::max(rows - features, 1.0);
+    const double spare_rows = filled_rows_[side] - static_cast<double>(shares.size());
+    for (double& share : shares) share = rest > 0 && spare_rows > 0 ? share * spare_rows / rest : 0;
+    return shares;
+  }
 
+  [[nodiscard]] Array<double> evidence_ridges(Side side, const Matrix& factors) const {
+    const std::size_t count = features_.width;
+    const SmallMatrix loadings = Cholesky(gram_[side]).whiten(moments(side, factors));
+    const std::size_t bias = Layout::bias_lane(side);
+    const std::array shares{explained(side, factors, loadings, layout_.first_factor(), layout_.used_lanes()),
+                            explained(side, factors, loadings, bias, bias + 1)};
     // With few rows the features span much of the space, and only weaken the penalty.
-    const double crowding = features / rows;
-    Array<double> ridges(feature_count, knob("PLAIN", 1) * plain_features / rows);
+    const double floor = 0.1 + 14 * static_cast<double>(count) / filled_rows_[side];
+
+    Array<double> ridges(2 * count, 20 / filled_rows_[side]);
     // One feature's evidence is noisy, so it is pooled over groups that double in size.
-    for (std::size_t begin = plain_features, size = 4; begin < feature_count;) {
-      const std::size_t end = std::min(feature_count, begin + size);
-      const double mean = std::accumulate(&explained[begin], explained.data() + end, 0.0) / static_cast<double>(end - begin);
-      const double excess = by_chance > 0 && crowding < 1 ? mean / by_chance - 1 : 0;
-      std::fill(&ridges[begin], ridges.data() + end,
-                knob("RFLOOR", 0.1) + knob("RCROWD", 10) * crowding + knob("RMUL", 0.3) / std::max(excess, 1e-3));
-      size = end - plain_features;
-      begin = end;
+    for (std::size_t begin = plain_features, end = begin + 4; begin < count; begin = std::exchange(end, std::min(count, 2 * end - plain_features))) {
+      const auto size = static_cast<double>(end - begin);
+      const auto excess = [&](Lanes group) { return std::accumulate(&shares[group][begin], shares[group].data() + end, 0.0) / size - 1; };
+      // Factors are still half learned and understate the evidence. Biases do not, but one lane
+      // passes chance by a standard error too easily.
+      const double on_factors = floor + 0.15 / std::max(excess(factor_lanes), 1e-3);
+      const double on_bias = floor / 4 + 1 / std::max(excess(bias_lane) - std::sqrt(2 / size), 1e-3);
+      for (std::size_t feature = begin; feature < end; ++feature) {
+        ridges[2 * feature + factor_lanes] = on_factors;
+        ridges[2 * feature + bias_lane] = on_bias;
+      }
     }
     return ridges;
   }
@@ -137,7 +160,8 @@ class Prior {
   Array<float> weights_;
   Ridges ridges_;
   PerSide<SmallMatrix> gram_;
-  PerSide<Cholesky> solver_;
+  PerSide<double> filled_rows_;
+  PerSide<std::array<Cholesky, 2>> solvers_;
 };
 
 }  // namespace swarmlf

@@ -3,12 +3,14 @@
 
 #include <cmath>
 #include <cstddef>
+#include <optional>
 #include <string_view>
 #include <utility>
 
 #include "swarmlf/solvers/conjugate_gradients.hpp"
 #include "swarmlf/solvers/epochs.hpp"
 #include "swarmlf/solvers/gauss_newton.hpp"
+#include "swarmlf/solvers/reg_path.hpp"
 
 namespace swarmlf {
 
@@ -66,7 +68,9 @@ class Slf {
     const auto gamma = static_cast<float>(options_.damping);
     const auto damping = options_.relative_damping ? kernels::Damping{0, gamma} : kernels::Damping{gamma, 0};
     const bool validating = training_.validating();
-    Patience patience(options_.patience, options_.tol, validating && fresh ? training_.plateau() : 0);
+    std::optional<RegPath> path;
+    if (fresh && validating) path.emplace(training_, knob("START", 0.75), knob("SDEC", 0.985));
+    const int prior_step = fresh && training_.prior ? std::min(passes_without_prior, max_steps / 2) : 0;
     loss_ = system_.linearise_loss();
     for (int step = 1; step <= max_steps; ++step) {
       const double before = loss_ + system_.linearise_penalty(damping);
@@ -76,32 +80,28 @@ class Slf {
           system_.preconditioner.row(0), system_.descent.row(0), step_.row(0),
           {options_.cg_iterations, options_.cg_rtol, options_.cg_atol}, training_.workers);
       const bool moved = descend(before);
-      if (!fresh || step >= std::min(passes_without_prior, max_steps / 2)) training_.advance_prior();
+      if (step >= prior_step) training_.advance_prior();
 
-      const double plain = validating ? training_.error() : std::sqrt(loss_ / training_.entry_count());
-      const double error = training_.consider(plain, {{"damping", options_.damping}, {"max_steps", static_cast<double>(step)}});
+      double error = validating ? training_.error() : std::sqrt(loss_ / training_.entry_count());
+      // Just after a warm start the factors still reflect the old settings, so only the end counts.
+      if (fresh || step == max_steps || !moved) {
+        error = training_.consider(error, {{"damping", options_.damping}, {"max_steps", static_cast<double>(step)}});
+      }
       if (!std::isfinite(error)) return Stop::diverged;
       training_.log.add({{"step", static_cast<double>(training_.log.history.size() + 1)},
                          {"cg_iterations", static_cast<double>(solved.iterations)},
                          {"objective", before},
                          {"error", training_.outward(error)}});
       if (!moved) return Stop::stalled;
-      if (validating && patience.exhausted(error)) return Stop::converged;
-      if (validating && std::isnan(options_.reg)) follow_noise(std::min(error, training_.objective.noise()));
+      if (!path || step < prior_step) continue;
+      const float limit = training_.objective.loss.limit;
+      if (!path->advance(error)) return Stop::converged;
+      if (training_.objective.loss.limit != limit) loss_ = system_.linearise_loss();
     }
     return Stop::max_steps;
   }
 
  private:
-  /// An open λ falls with the error, so that data with little noise is not shrunk too far.
-  void follow_noise(double error) {
-    Objective& objective = training_.objective;
-    const float limit = objective.loss.limit;
-    objective.follow_noise(error);
-    objective.set_reg(knob("NOMINAL", Objective::nominal_share) * objective.noise_edge());
-    if (objective.loss.limit != limit) loss_ = system_.linearise_loss();
-  }
-
   /// Takes the step, halved as often as it would raise the objective. The pass that checks it is
   /// also the next step's gradient.
   bool descend(double before) {

@@ -93,12 +93,15 @@ class Training {
   /// Returns their error, after blending; it is infinite if they are not fit to keep.
   double consider(double error, Settings tuned) {
     Blend blend = best.blend;
-    if (validating() && options.blend && layout.biases && options.metric == Metric::rmse) {
-      const BlendFit fit(problem.tiles.of(Part::validation), factors, centres, workers);
+    if (validating() && options.blend && layout.biases) {
+      const BlendFit fit(problem.tiles.of(Part::validation), factors, centres, options.metric, workers);
       blend = fit.blend();
       error = fit.error();
     }
-    if (validating() && error >= best.error) return error;
+    // Few validation entries show gains by luck, and the earlier factors are the safer ones.
+    const auto held_out = static_cast<double>(problem.tiles.of(Part::validation).size());
+    const double luck = options.blend ? knob("LUCK", 1) / (held_out + 100) : 0;
+    if (validating() && error >= best.error * (1 - luck)) return error;
     if (!std::isfinite(error) || !all_finite()) return worst_error;
     copy_rows(factors, best.factors, workers);
     tuned["reg"] = objective.reg();

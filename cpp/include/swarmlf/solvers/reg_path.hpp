@@ -1,0 +1,53 @@
+// Tunes λ within one fit: it starts where only clear structure earns a factor, and falls until the
+// validation error stops improving.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+
+#include "swarmlf/solvers/training.hpp"
+
+namespace swarmlf {
+
+class RegPath {
+ public:
+  /// λ, if the caller left it open, starts at this share of the noise edge and falls by `decay`
+  /// each round.
+  RegPath(Training& training, double start, double decay)
+      : training_(training), decay_(decay), open_(std::isnan(training.options.reg)),
+        share_(start * (training.options.metric == Metric::rmse ? 1 : knob("MSTART", 1.2))),
+        patience_(training.options.patience, training.options.tol, training.plateau()) {
+    apply();
+  }
+
+  /// Takes the error after a round of training. Returns false when another round would not help.
+  bool advance(double error) {
+    // Too large a λ also holds the error on the plateau, so λ must come down before that counts.
+    if (open_ && share_ <= Objective::nominal_share) {
+      if (!training_.validating()) return false;
+      patience_.leave_plateau();
+    }
+    if (patience_.exhausted(error)) return false;
+    if (training_.validating()) training_.objective.follow_noise(error);
+    // While each round still gains much, the best λ is far below.
+    const double progress = error < previous_error_ ? error / previous_error_ : 1;
+    previous_error_ = error;
+    share_ *= decay_ * std::max(knob("HURRY", 0.85), std::pow(progress, knob("HPOW", 3)));
+    apply();
+    return true;
+  }
+
+ private:
+  void apply() {
+    if (open_) training_.objective.set_reg(share_ * training_.objective.noise_edge());
+  }
+
+  Training& training_;
+  double decay_;
+  bool open_;
+  double share_;  ///< of the noise edge
+  Patience patience_;
+  double previous_error_ = 0;
+};
+
+}  // namespace swarmlf
