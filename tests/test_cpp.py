@@ -38,8 +38,9 @@ def test_a_program_built_against_the_package_predicts_as_python_does(tmp_path):
     run("cmake", "--build", tmp_path, "--target", "predict")
 
     rng = np.random.default_rng(0)
-    users = rng.choice(["Zoë", "007", "7", "a long name", *"abcdefgh"], 300)
-    ratings = swarmlf.Ratings(users, rng.integers(-5, 50, 300), rng.uniform(1, 5, 300))
+    names = np.array(["Zoë", "007", "7", "a long name", *"abcdefgh"])
+    rows, columns = np.nonzero(rng.random((len(names), 50)) < 0.5)
+    ratings = swarmlf.Ratings(names[rows], columns - 5, rng.uniform(1, 5, len(rows)))
     model = swarmlf.PLFA(n_threads=1).fit(ratings)
     model.save(tmp_path / "model.swarmlf")
     users, items = [*ratings.users, "stranger", "Zoë"], [*ratings.items, 3, 999]
