@@ -40,6 +40,12 @@ def test_a_version_1_file_gives_its_predictions(path, expected):
     np.testing.assert_allclose(swarmlf.load(path).predict(users, items), values, atol=1e-5)
 
 
+def test_a_version_1_file_can_be_updated(expected):
+    users, items, values = expected
+    model = swarmlf.load(STORED).update(swarmlf.Ratings(users, items, values))
+    assert model.known(users, items).all()
+
+
 def test_safetensors_reads_the_metadata(path):
     with safe_open(path, "numpy") as file:
         assert file.metadata() == {"format": "swarmlf-model", "format_version": "1", "kind": "plfa"}

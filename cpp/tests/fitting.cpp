@@ -72,7 +72,7 @@ void solvers_learn_on_every_instruction_set() {
     on_every_instruction_set([&](const std::string& set) {
       const double error = rmse(fit(data.train, brief(kind, 60)), data.test);
       errors.push_back(error);
-      const std::string what = kind + " on " + set + " has the error " + to_text(error);
+      const std::string what = (kind + " on ").append(set) + " has the error " + to_text(error);
       const bool tunes_itself = kind == "plfa" || kind == "pslf";
       expect(error < (tunes_itself ? 2 * noise : 0.7), what + ", and the mean alone has 1.4");
       expect(error > 0.9 * noise, what + ", which is below the noise");
