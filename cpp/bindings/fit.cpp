@@ -13,8 +13,11 @@ namespace {
 /// in `error`, so that the caller can keep the best model before raising it.
 class Session {
  public:
-  Session(int threads, std::optional<Ratings> validation, bool train_on_validation, py::object callback)
-      : threads_(threads), validation_(std::move(validation)), train_on_validation_(train_on_validation),
+  Session(int threads, std::optional<Ratings> validation, bool train_on_validation,
+          py::object callback)
+      : threads_(threads),
+        validation_(std::move(validation)),
+        train_on_validation_(train_on_validation),
         callback_(std::move(callback)) {}
 
   Control control() {
@@ -68,13 +71,15 @@ void tell(Tuning& tuning, const std::vector<TrialTuple>& results) {
 }
 
 Study unpack(const py::buffer& buffer) {
-  const std::shared_ptr<py::buffer_info> view(new py::buffer_info(buffer.request()), [](py::buffer_info* held) {
-    const py::gil_scoped_acquire gil;
-    delete held;
-  });
+  const std::shared_ptr<py::buffer_info> view(new py::buffer_info(buffer.request()),
+                                              [](py::buffer_info* held) {
+                                                const py::gil_scoped_acquire gil;
+                                                delete held;
+                                              });
   require(view->ndim == 1 && view->strides[0] == 1, "a packed study is a block of bytes");
   const py::gil_scoped_release release;
-  return Study::unpack({static_cast<const char*>(view->ptr), static_cast<std::size_t>(view->size)}, view);
+  return Study::unpack({static_cast<const char*>(view->ptr), static_cast<std::size_t>(view->size)},
+                       view);
 }
 
 void bind_search(py::module_& module) {
@@ -88,32 +93,43 @@ void bind_search(py::module_& module) {
   py::classh<Study>(module, "Study")
       .def(py::init(&unpack))
       .def("fingerprint", &Study::fingerprint, ReleaseGil())
-      .def("pack", [](const Study& study, const py::function& write) {
-        study.pack([&](std::string_view bytes) {
-          if (!bytes.empty()) write(py::memoryview::from_memory(bytes.data(), static_cast<py::ssize_t>(bytes.size())));
-        });
-      })
+      .def("pack",
+           [](const Study& study, const py::function& write) {
+             study.pack([&](std::string_view bytes) {
+               if (!bytes.empty())
+                 write(py::memoryview::from_memory(bytes.data(),
+                                                   static_cast<py::ssize_t>(bytes.size())));
+             });
+           })
       .def("run", [](const Study& study, const Settings& position, int threads) {
-        return interruptible(threads, [&](const Workers& workers) { return to_tuple(study.run(position, workers)); });
+        return interruptible(threads, [&](const Workers& workers) {
+          return to_tuple(study.run(position, workers));
+        });
       });
   py::classh<Tuning>(module, "Tuning")
       .def(py::init([](const Ratings& data, const Settings& settings, Session& session) {
              const Control control = session.control();
              const py::gil_scoped_release release;
              return std::make_unique<Tuning>(data, with_settings(PslfOptions(), settings), control);
-           }), py::keep_alive<1, 4>())
-      .def(py::init([](const Ratings& data, const std::string& kind, const Settings& settings, const std::vector<Range>& ranges,
-                       const Settings& search, Session& session) {
+           }),
+           py::keep_alive<1, 4>())
+      .def(py::init([](const Ratings& data, const std::string& kind, const Settings& settings,
+                       const std::vector<Range>& ranges, const Settings& search, Session& session) {
              const Control control = session.control();
              const py::gil_scoped_release release;
              return std::make_unique<Tuning>(data, AnyOptions::named(kind).with(settings), ranges,
                                              with_settings(SearchOptions(), search), control);
-           }), py::keep_alive<1, 7>())
+           }),
+           py::keep_alive<1, 7>())
       .def_property_readonly("study", &Tuning::study)
-      .def_property_readonly("done", [](const Tuning& tuning) { return tuning.search().done(); })
-      .def_property_readonly("ranges", [](const Tuning& tuning) { return tuning.search().ranges(); })
+      .def_property_readonly("done", &Tuning::done)
+      .def_property_readonly("ranges",
+                             [](const Tuning& tuning) { return tuning.search().ranges(); })
       .def("ask", [](const Tuning& tuning) { return tuning.search().ask(); })
-      .def("run", [](Tuning& tuning, const Settings& position) { return to_tuple(tuning.run(position)); }, ReleaseGil())
+      .def(
+          "run",
+          [](Tuning& tuning, const Settings& position) { return to_tuple(tuning.run(position)); },
+          ReleaseGil())
       .def("tell", tell)
       .def("finish", &Tuning::finish, "at_once"_a = false, ReleaseGil());
 }
@@ -122,11 +138,15 @@ void bind_search(py::module_& module) {
 
 void bind_fit(py::module_& module) {
   py::classh<Session>(module, "Session")
-      .def(py::init<int, std::optional<Ratings>, bool, py::object>(), "threads"_a, "validation"_a, "train_on_validation"_a, "callback"_a)
+      .def(py::init<int, std::optional<Ratings>, bool, py::object>(), "threads"_a, "validation"_a,
+           "train_on_validation"_a, "callback"_a)
       .def_readwrite("error", &Session::error);
-  module.def("defaults", [](const std::string& kind, bool paper) { return AnyOptions::named(kind, paper).settings(); },
-             "kind"_a, "paper"_a = false);
-  module.def("fit", [](const Ratings& data, const std::string& kind, const Settings& settings, Session& session) {
+  module.def(
+      "defaults",
+      [](const std::string& kind, bool paper) { return AnyOptions::named(kind, paper).settings(); },
+      "kind"_a, "paper"_a = false);
+  module.def("fit", [](const Ratings& data, const std::string& kind, const Settings& settings,
+                       Session& session) {
     const Control control = session.control();
     const py::gil_scoped_release release;
     return fit(data, AnyOptions::named(kind).with(settings), control);

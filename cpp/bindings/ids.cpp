@@ -34,7 +34,8 @@ void visit_objects(const py::array& objects, const py::function& text_of, const 
                                                           : text_of(id);
     Py_ssize_t size = 0;
     const char* letters = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
-    if (letters == nullptr || (at % 65536 == 0 && PyErr_CheckSignals() != 0)) throw py::error_already_set();
+    if (letters == nullptr || (at % 65536 == 0 && PyErr_CheckSignals() != 0))
+      throw py::error_already_set();
     offsets.push_back(bytes.append(letters, size).size());
   }
   visit(Texts<std::size_t>{offsets, bytes});
@@ -44,9 +45,12 @@ void visit_objects(const py::array& objects, const py::function& text_of, const 
 template <class Visit>
 void visit_values(const py::object& values, const py::function& text_of, const Visit& visit) {
   if (py::isinstance<py::tuple>(values)) {
-    const auto [offsets, bytes] = values.cast<std::pair<Numpy<std::int64_t>, Numpy<std::uint8_t>>>();
+    const auto [offsets, bytes] =
+        values.cast<std::pair<Numpy<std::int64_t>, Numpy<std::uint8_t>>>();
     require(offsets.size() > 0, "text needs at least one offset");
-    visit(Texts<std::int64_t>{span_of(offsets), {reinterpret_cast<const char*>(bytes.data()), static_cast<std::size_t>(bytes.size())}});
+    visit(Texts<std::int64_t>{
+        span_of(offsets),
+        {reinterpret_cast<const char*>(bytes.data()), static_cast<std::size_t>(bytes.size())}});
     return;
   }
   const auto array = values.cast<py::array>();
@@ -63,8 +67,9 @@ void visit_values(const py::object& values, const py::function& text_of, const V
 
 /// `all(ids, indices, workers)` and `one(id)` either insert or only look up.
 template <class All, class One>
-Array<std::uint32_t> index_segments(const Segments& segments, std::size_t size, const py::function& text_of,
-                                    int threads, const All& all, const One& one) {
+Array<std::uint32_t> index_segments(const Segments& segments, std::size_t size,
+                                    const py::function& text_of, int threads, const All& all,
+                                    const One& one) {
   Array<std::uint32_t> indices(size);
   std::span<std::uint32_t> rest = indices;
   const auto next = [&](std::size_t count) {
@@ -74,7 +79,8 @@ Array<std::uint32_t> index_segments(const Segments& segments, std::size_t size, 
   for (const auto& segment : segments) {
     visit_values(segment.first, text_of, [&](const auto& ids) {
       if (segment.second.is_none()) {
-        interruptible(threads, [&](const Workers& workers) { all(ids, next(ids.size()), workers); });
+        interruptible(threads,
+                      [&](const Workers& workers) { all(ids, next(ids.size()), workers); });
         return;
       }
       // Only the codes in use are looked up, so an unused category never becomes an id.
@@ -97,25 +103,32 @@ IdColumn encode(const Segments& segments, std::size_t size, const py::function& 
   auto table = std::make_shared<IdTable>();
   return {table, index_segments(
                      segments, size, text_of, 0,
-                     [&](const auto& ids, auto indices, const Workers& workers) { table->insert_all(ids, indices, workers); },
+                     [&](const auto& ids, auto indices, const Workers& workers) {
+                       table->insert_all(ids, indices, workers);
+                     },
                      [&](const Id& id) { return table->insert(id); })};
 }
 
-py::array find(const IdTable& table, const Segments& segments, std::size_t size, const py::function& text_of, int threads) {
+py::array find(const IdTable& table, const Segments& segments, std::size_t size,
+               const py::function& text_of, int threads) {
   return to_numpy(index_segments(
       segments, size, text_of, threads,
-      [&](const auto& ids, auto indices, const Workers& workers) { table.find_all(ids, indices, workers); },
+      [&](const auto& ids, auto indices, const Workers& workers) {
+        table.find_all(ids, indices, workers);
+      },
       [&](const Id& id) { return table.find(id); }));
 }
 
 py::object labels(const IdTable& table) {
   if (table.all_integers()) {
     Array<std::int64_t> numbers(table.size());
-    for (std::size_t index = 0; index < table.size(); ++index) numbers[index] = Id(table.text(index)).number();
+    for (std::size_t index = 0; index < table.size(); ++index)
+      numbers[index] = Id(table.text(index)).number();
     return to_numpy(numbers);
   }
   py::list texts(table.size());
-  for (std::size_t index = 0; index < table.size(); ++index) texts[index] = py::str(table.text(index));
+  for (std::size_t index = 0; index < table.size(); ++index)
+    texts[index] = py::str(table.text(index));
   return py::module_::import("numpy").attr("array")(texts, "dtype"_a = "object");
 }
 
@@ -129,8 +142,11 @@ void bind_ids(py::module_& module) {
   py::classh<IdColumn>(module, "IdColumn")
       .def(py::init(&encode), "segments"_a, "size"_a, "text_of"_a)
       .def_readonly("table", &IdColumn::table)
-      .def_property_readonly("indices", [](const IdColumn& column) { return read_only(column.indices); })
-      .def("indices_in", [](const IdColumn& column, const IdTable& table) { return read_only(column.indices_in(table)); });
+      .def_property_readonly("indices",
+                             [](const IdColumn& column) { return read_only(column.indices); })
+      .def("indices_in", [](const IdColumn& column, const IdTable& table) {
+        return read_only(column.indices_in(table));
+      });
   module.attr("unknown_id") = unknown_id;
 }
 

@@ -9,7 +9,8 @@ void translate_errors(std::exception_ptr thrown) {
   try {
     if (thrown) std::rethrow_exception(std::move(thrown));
   } catch (const std::filesystem::filesystem_error& error) {
-    py::set_error(PyExc_OSError, py::make_tuple(error.code().value(), error.code().message(), py::str(py::cast(error.path1()))));
+    py::set_error(PyExc_OSError, py::make_tuple(error.code().value(), error.code().message(),
+                                                py::str(py::cast(error.path1()))));
   }
 }
 

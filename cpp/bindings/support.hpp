@@ -34,7 +34,8 @@ std::span<const T> span_of(const Numpy<T>& array) {
 /// A NumPy array that shares the memory.
 template <class T>
 py::array_t<T> to_numpy(const Array<T>& array) {
-  const py::capsule owner(new Array<T>(array), [](void* kept) { delete static_cast<Array<T>*>(kept); });
+  const py::capsule owner(new Array<T>(array),
+                          [](void* kept) { delete static_cast<Array<T>*>(kept); });
   return py::array_t<T>(static_cast<py::ssize_t>(array.size()), array.data(), owner);
 }
 

@@ -3,7 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from swarmlf import _openmp  # noqa: F401  # isort: split
+# isort: off
+from swarmlf import _openmp  # noqa: F401
+
+# isort: on
 from swarmlf import _core, datasets
 from swarmlf._core import Swarm
 from swarmlf._estimator import Estimator, load

@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from swarmlf import _core
+from swarmlf._core import Side
+from swarmlf._fitted import State
 from swarmlf._frames import is_frame
 from swarmlf._ratings import Ratings, as_values
 
@@ -66,3 +69,18 @@ class Dense:
             known &= self.values != missing
         rows, columns = np.nonzero(known)
         return Ratings(self.users[rows], self.items[columns], self.values[known])
+
+    def completed_by(self, state: State, threads: int) -> Any:
+        users = state.labels[Side.users].find(self.users)
+        items = state.labels[Side.items].find(self.items)
+        if len(items) and (items == _core.unknown_id).all():
+            raise ValueError("the model knows none of the matrix's columns as items")
+        filled = self.values.copy()
+        gaps = np.isnan(filled)
+        rows, columns = np.nonzero(gaps)
+        filled[gaps] = state.core.predict(users[rows], items[columns], threads)
+        partly_known = gaps.any(axis=1) & ~gaps.all(axis=1)
+        for row in np.flatnonzero((users == _core.unknown_id) & partly_known):
+            newcomer = _core.Newcomer(state.core, Side.users, items, self.values[row])
+            filled[row, gaps[row]] = newcomer.predict(items[gaps[row]])
+        return self.rebuild(filled)

@@ -5,10 +5,9 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
 
-import numpy as np
-
 from swarmlf import _core
 from swarmlf._core import Side
+from swarmlf._dense import Dense
 from swarmlf._fitted import State
 from swarmlf._inputs import as_ratings
 from swarmlf._params import DEFAULT, from_setting, to_setting
@@ -86,7 +85,7 @@ class Estimator(Predicting, Ranking):
         return self
 
     def update(self, data: Any, y: Any = None, *, progress: bool | None = None) -> Self:
-        """Continue from the fitted factors on all the entries, old and new, without tuning again."""
+        """Continue from the fitted factors on all entries, old and new, without tuning again."""
         with open_session(type(self).__name__, self._threads, progress=progress) as session:
             self._state = State(_core.update(self._fitted.core, as_ratings(data, y)._core, session))
         return self
@@ -97,21 +96,9 @@ class Estimator(Predicting, Ranking):
         A row that the model does not know is placed from its own values. An estimator that is not
         fitted fits a copy of itself to the matrix.
         """
-        from swarmlf._dense import Dense
-
         table = Dense.of(matrix)
         model = self if self._state is not None else self.clone().fit(table.ratings())
-        state = model._fitted
-        users = state.labels[Side.users].find(table.users)
-        items = state.labels[Side.items].find(table.items)
-        filled = table.values.copy()
-        gaps = np.isnan(filled)
-        rows, columns = np.nonzero(gaps)
-        filled[gaps] = model._predict(users[rows], items[columns]) if (items == _core.unknown_id).all() else state.core.predict(users[rows], items[columns], self._threads)
-        for row in np.flatnonzero((users == _core.unknown_id) & gaps.any(axis=1) & ~gaps.all(axis=1)):
-            newcomer = _core.Newcomer(state.core, Side.users, items, table.values[row])
-            filled[row, gaps[row]] = newcomer.predict(items[gaps[row]])
-        return table.rebuild(filled)
+        return table.completed_by(model._fitted, self._threads)
 
     def clone(self) -> Self:
         """An unfitted estimator with the same settings."""
@@ -144,7 +131,11 @@ class Estimator(Predicting, Ranking):
             usual = base.get_params()
             return [f"{k}={v!r}" for k, v in self.get_params().items() if repr(v) != repr(usual[k])]
 
-        made = min(("", changes(type(self)())), (".paper", changes(self.paper())), key=lambda way: len(way[1]))
+        made = min(
+            ("", changes(type(self)())),
+            (".paper", changes(self.paper())),
+            key=lambda way: len(way[1]),
+        )
         text = f"{type(self).__name__}{made[0]}({', '.join(made[1])})"
         if self._state is None:
             return text

@@ -60,4 +60,6 @@ def as_ratings(data: Any, y: Any = None) -> Ratings:
             "an array alone is ambiguous: pass (user, item) pairs with y, "
             "Ratings(users, items, values), or Ratings.from_dense(matrix)"
         )
-    return Ratings(*_columns(data, 3, "Ratings, a frame, a sparse array or (user, item, value) rows"))
+    return Ratings(
+        *_columns(data, 3, "Ratings, a frame, a sparse array or (user, item, value) rows")
+    )

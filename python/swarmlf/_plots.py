@@ -21,7 +21,9 @@ def _new_figure() -> Any:
     try:
         from matplotlib.figure import Figure
     except ImportError as error:
-        raise ImportError("pictures need matplotlib: install swarmlf with its `plot` extra") from error
+        raise ImportError(
+            "pictures need matplotlib: install swarmlf with its `plot` extra"
+        ) from error
     return Figure(figsize=(9, 4), layout="constrained")
 
 
@@ -48,7 +50,9 @@ def _draw_curve(figure: Any, history: Columns, error_label: str) -> None:
         axes[1].set_yscale("log", base=2)
     if not searching.all():
         for panel in axes:
-            shade = panel.axvspan(steps[~searching][0] - 0.5, steps[-1] + 0.5, color="0.9", zorder=0)
+            shade = panel.axvspan(
+                steps[~searching][0] - 0.5, steps[-1] + 0.5, color="0.9", zorder=0
+            )
         axes[0].legend([shade], ["last fit, on all entries"])
     axes[-1].set_xlabel("sweep" if panels else "step")
 
@@ -67,7 +71,15 @@ def _draw_search(figure: Any, history: Columns, error_label: str) -> None:
         path = history["particle"] == particle
         space.plot(history[across][path], history[up][path], color="0.8", linewidth=0.6, zorder=0)
     dots = space.scatter(history[across], history[up], c=errors, vmax=ceiling, cmap="viridis_r")
-    space.scatter(history[across][best], history[up][best], s=260, marker="*", facecolor="none", edgecolor="red", label="best")
+    space.scatter(
+        history[across][best],
+        history[up][best],
+        s=260,
+        marker="*",
+        facecolor="none",
+        edgecolor="red",
+        label="best",
+    )
     space.set(xlabel=_LABELS.get(across, across), ylabel=_LABELS.get(up, up))
     for axis, name in ((space.xaxis, across), (space.yaxis, up)):
         if 0 < 10 * history[name].min() < history[name].max():

@@ -25,7 +25,7 @@ def warn_all_unknown(stacklevel: int) -> None:
 
 def _is_plain(one: object) -> bool:
     if isinstance(one, int | np.integer):
-        return type(one) is not bool and -(2**63) <= one < 2**63
+        return type(one) is not bool and -(2**63) <= int(one) < 2**63
     return type(one) is str and one.isascii()
 
 
@@ -47,14 +47,18 @@ class Predicting(Fitted):
                 warn_all_unknown(2)
             return np.float64(prediction)
         predictions = self._predict(*self._indices(users, items))
-        return predictions[0] if is_single(users) and items is not None and is_single(items) else predictions
+        return (
+            predictions[0]
+            if is_single(users) and items is not None and is_single(items)
+            else predictions
+        )
 
     def known(self, users: Any, items: Any = None) -> NDArray[np.bool_]:
         """For each pair, as `predict` takes them, whether the model knows both of its ids."""
         return _both_known(*self._indices(users, items))
 
     def evaluate(self, data: Any, y: Any = None) -> dict[str, float]:
-        """rmse, mae, nmae, mre and npre over `n` entries, of which `n_unknown` had an unknown id."""
+        """rmse, mae, nmae, mre and npre over `n` entries; `n_unknown` had an unknown id."""
         ratings = as_ratings(data, y)
         users, items = self._indices(ratings, None)
         unknown = len(ratings) - int(_both_known(users, items).sum())
@@ -91,6 +95,10 @@ class Predicting(Fitted):
 
     def _predict(self, users: Indices, items: Indices) -> NDArray[np.float64]:
         # The first pair nearly always settles it, which saves a pass.
-        if len(users) and max(users[0], items[0]) == _core.unknown_id and not _both_known(users, items).any():
+        if (
+            len(users)
+            and max(users[0], items[0]) == _core.unknown_id
+            and not _both_known(users, items).any()
+        ):
             warn_all_unknown(3)
         return self._fitted.core.predict(users, items, self._threads)

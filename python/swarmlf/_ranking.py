@@ -16,7 +16,9 @@ from swarmlf._ratings import as_values
 Ranked = tuple[NDArray[Any], NDArray[np.float64]]
 
 
-def _selection(labels: Labels, n: int, skip_rated: bool, allow: Any, exclude: Any) -> _core.Selection:
+def _selection(
+    labels: Labels, n: int, skip_rated: bool, allow: Any, exclude: Any
+) -> _core.Selection:
     if not isinstance(n, numbers.Integral) or not 1 <= n < 2**31 - 1:
         raise ValueError(f"n must be a whole number from 1 to 2,147,483,646, not {n!r}")
     allowed = None if allow is None else labels.find(allow)

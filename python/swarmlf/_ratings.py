@@ -18,7 +18,7 @@ Duplicates = Literal["last", "first", "mean", "error"]
 def as_values(values: Any) -> NDArray[np.floating[Any]]:
     """Floats of any shape, with NaN for what is masked or null."""
     if np.ma.isMaskedArray(values):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     array = np.asarray(values)
     if array.dtype.kind in "cmM":
         raise ValueError(f"values must be real numbers, not {array.dtype}")

@@ -1,6 +1,7 @@
 """One call into a C++ fit: its progress bar, its callback, and what Ctrl-C does to it."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -18,7 +19,9 @@ def _someone_is_watching() -> bool:
 
 @contextmanager
 def _progress_bar(name: str, delay: float) -> Iterator[Callback]:
-    from tqdm.auto import tqdm
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # A notebook without widgets gets the text bar.
+        from tqdm.auto import tqdm
 
     with tqdm(desc=name, unit=" steps", delay=delay, leave=not delay) as bar:
 
@@ -58,7 +61,9 @@ def open_session(
             answers = [listener(row) for listener in listeners]
             return all(answer is None or bool(answer) for answer in answers)
 
-        session = _core.Session(threads, held_out, bool(train_on_validation), report if listeners else None)
+        session = _core.Session(
+            threads, held_out, bool(train_on_validation), report if listeners else None
+        )
         try:
             yield session
         except _core.Cancelled:

@@ -1,6 +1,7 @@
 """Ways to divide entries into parts for training and testing."""
 
 from collections.abc import Iterator, Sequence
+from time import perf_counter
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -102,9 +103,7 @@ def kfold(
 def cross_validate(
     estimator: "Estimator", ratings: Any, n_splits: int = 5, random_state: int | None = 0
 ) -> dict[str, NDArray[np.float64]]:
-    """What `evaluate` reports, and `fit_seconds`, for a fresh copy of the estimator on each fold."""
-    from time import perf_counter
-
+    """What `evaluate` reports, and `fit_seconds`, for a copy of the estimator on each fold."""
     rows = []
     for train, test in kfold(ratings, n_splits, random_state):
         start = perf_counter()

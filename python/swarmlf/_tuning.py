@@ -15,7 +15,11 @@ _EstimatorT = TypeVar("_EstimatorT", bound=Estimator)
 
 
 def _range(estimator: Estimator, name: str, bounds: Sequence[Any]) -> _core.Range:
-    if not isinstance(bounds, tuple | list) or len(bounds) < 2 or list(bounds[2:]) not in ([], ["log"]):
+    if (
+        not isinstance(bounds, tuple | list)
+        or len(bounds) < 2
+        or list(bounds[2:]) not in ([], ["log"])
+    ):
         raise ValueError(f"the range of {name} must be (low, high) or (low, high, 'log')")
     declared = {field.name: field.type for field in dataclasses.fields(estimator)}
     return _core.Range(

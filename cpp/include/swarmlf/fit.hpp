@@ -1,6 +1,7 @@
 // Fitting a model, and updating one when its data has grown.
 #pragma once
 
+#include "swarmlf/model/warm_start.hpp"
 #include "swarmlf/search/tuning.hpp"
 #include "swarmlf/solvers/job.hpp"
 
@@ -8,13 +9,16 @@ namespace swarmlf {
 
 /// `options` is a PlfaOptions, PslfOptions, SgdOptions, AdamOptions, SlfOptions, NlfOptions or
 /// AnlfOptions. A cancelled fit returns its best model so far, or throws Cancelled if it has none.
-inline Model fit(const Ratings& data, const AnyOptions& options = PlfaOptions(), const Control& control = {}) {
-  if (const auto* pslf = options.get_if<PslfOptions>()) return Tuning(data, *pslf, control).run_all();
+inline Model fit(const Ratings& data, const AnyOptions& options = PlfaOptions(),
+                 const Control& control = {}) {
+  if (const auto* pslf = options.get_if<PslfOptions>())
+    return Tuning(data, *pslf, control).run_all();
   Job job(data, options.common(), control);
   Training training = options.prepare(job.problem, job.workers, job.log);
   return job.complete(training, options, [&] {
     const Stop stop = options.train(training);
-    require<Diverged>(stop != Stop::diverged, "training diverged: raise damping or reg, or set standardize=True");
+    require<Diverged>(stop != Stop::diverged,
+                      "training diverged: raise damping or reg, or set standardize=True");
     return stop;
   });
 }
@@ -22,18 +26,21 @@ inline Model fit(const Ratings& data, const AnyOptions& options = PlfaOptions(),
 /// Continues from a model's factors with the settings that it tuned. A model holds no values, so
 /// `data` is all the entries, old and new.
 inline Model update(const Model& model, const Ratings& data, const Control& control = {}) {
-  require(control.validation == nullptr, "an update tunes nothing, so it takes no validation entries");
+  require(control.validation == nullptr,
+          "an update tunes nothing, so it takes no validation entries");
   Settings settings = model.settings;
   for (const auto& [name, value] : model.tuned) {
     // What adapts to divergence stays open, in case the new entries need that.
-    if (settings.contains(name) && name != "learning_rate" && name != "augmentation") settings[name] = value;
+    if (settings.contains(name) && name != "learning_rate" && name != "augmentation")
+      settings[name] = value;
   }
   settings["validation_fraction"] = 0;
   const AnyOptions options = AnyOptions::named(model.kind).with(settings);
 
   Job job(data, options.common(), control, &model.scale);
   Training training = options.prepare(job.problem, job.workers, job.log);
-  require<FormatError>(training.layout == model.layout, "the model's settings do not match its factors");
+  require<FormatError>(training.layout == model.layout,
+                       "the model's settings do not match its factors");
   training.start_from(snapshot_of(model, data, training));
   Model updated = job.complete(training, options, [&] {
     options.resume(training, 2);

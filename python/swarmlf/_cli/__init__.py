@@ -19,7 +19,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = make_parser().parse_args(arguments)
     with warnings.catch_warnings():
         warnings.simplefilter("default", UserWarning)
-        warnings.showwarning = lambda message, *_, **__: tell(f"swarmlf: warning: {_one_line(message)}")
+        warnings.showwarning = lambda message, *_, **__: tell(
+            f"swarmlf: warning: {_one_line(message)}"
+        )
         try:
             options.run(options)
             sys.stdout.flush()

@@ -37,11 +37,21 @@ def _assignment(text: str) -> tuple[str, Any]:
 def _add_reading(parser: argparse.ArgumentParser, values: bool = True) -> None:
     add = parser.add_argument_group("reading").add_argument
     add("--format", choices=FORMATS, help="by default, told from the content")
-    add("--columns", type=lambda text: [name.strip() for name in text.split(",")], metavar="USER,ITEM,VALUE", help="names, or positions from 0")
+    add(
+        "--columns",
+        type=lambda text: [name.strip() for name in text.split(",")],
+        metavar="USER,ITEM,VALUE",
+        help="names, or positions from 0",
+    )
     add("--encoding", help="if not UTF-8")
     if values:
         add("--missing", help="a number or word that means unknown")
-        add("--duplicates", choices=list(_core.Duplicates.__members__), default="last", help="what a repeated pair keeps")
+        add(
+            "--duplicates",
+            choices=list(_core.Duplicates.__members__),
+            default="last",
+            help="what a repeated pair keeps",
+        )
 
 
 def _add_model(parser: argparse.ArgumentParser) -> None:
@@ -52,7 +62,14 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add("--metric", type=str.lower, choices=["rmse", "mae"])
     add("--seed", dest="random_state", type=int, metavar="N")
     add("--workers", dest="n_workers", type=int, metavar="N", help="PSLF's processes")
-    add("--set", type=_assignment, action="append", default=[], metavar="NAME=VALUE", help="any other setting")
+    add(
+        "--set",
+        type=_assignment,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="any other setting",
+    )
 
 
 def _add_output(parser: argparse.ArgumentParser) -> None:
@@ -71,7 +88,9 @@ def make_parser() -> argparse.ArgumentParser:
         made.set_defaults(run=run)
         for name in files:
             made.add_argument(name, type=Path, metavar=name.removesuffix("_file").upper())
-        made.add_argument("--threads", dest="n_threads", type=int, metavar="N", help="default: all cores allowed")
+        made.add_argument(
+            "--threads", dest="n_threads", type=int, metavar="N", help="default: all cores allowed"
+        )
         return made
 
     command(demo.demo)
@@ -79,11 +98,19 @@ def make_parser() -> argparse.ArgumentParser:
 
     fit = command(commands.fit, "file")
     fit.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL")
-    fit.add_argument("--validation", type=Path, metavar="FILE", help="in place of a random hold-out")
-    fit.add_argument("--plot", type=Path, metavar="FILE", help="draw the fit, as .png, .svg or .pdf")
-    fit.add_argument("--without-rated", action="store_true", help="leave who rated what out of the file")
+    fit.add_argument(
+        "--validation", type=Path, metavar="FILE", help="in place of a random hold-out"
+    )
+    fit.add_argument(
+        "--plot", type=Path, metavar="FILE", help="draw the fit, as .png, .svg or .pdf"
+    )
+    fit.add_argument(
+        "--without-rated", action="store_true", help="leave who rated what out of the file"
+    )
     fit.add_argument("--scheduler", metavar="ADDRESS", help="run PSLF's trials on a Dask cluster")
-    fit.add_argument("--checkpoint", type=Path, metavar="FILE", help="save and resume PSLF's search")
+    fit.add_argument(
+        "--checkpoint", type=Path, metavar="FILE", help="save and resume PSLF's search"
+    )
     _add_model(fit)
     _add_reading(fit)
 
@@ -96,7 +123,11 @@ def make_parser() -> argparse.ArgumentParser:
     _add_output(evaluate)
 
     recommend = command(commands.recommend, "model_file")
-    for flag, meaning in {"--user": "by default, every user", "--allow": "only these items", "--exclude": "never these items"}.items():
+    for flag, meaning in {
+        "--user": "by default, every user",
+        "--allow": "only these items",
+        "--exclude": "never these items",
+    }.items():
         recommend.add_argument(flag, nargs="+", action="extend", metavar="ID", help=meaning)
     recommend.add_argument("-n", type=int, default=10, help="items for each user (default: 10)")
     recommend.add_argument("--include-rated", action="store_true", help="do not skip rated items")

@@ -45,7 +45,9 @@ def _check_outputs(options: Namespace) -> None:
 
 
 def _read(path: Path, options: Namespace) -> Ratings:
-    ratings = read(path, **_given(options, "format", "columns", "missing", "duplicates", "encoding"))
+    ratings = read(
+        path, **_given(options, "format", "columns", "missing", "duplicates", "encoding")
+    )
     tell(f"{path}: {ratings.source}\n{repr(ratings)[1:-1]}")
     return ratings
 
@@ -153,7 +155,10 @@ def recommend(options: Namespace) -> None:
     )
     rows, places = np.nonzero(~np.isnan(scores))
     chosen = items[rows, places].astype(model.item_ids_.dtype)
-    _write({"user": users[rows], "rank": places + 1, "item": chosen, "score": scores[rows, places]}, options)
+    _write(
+        {"user": users[rows], "rank": places + 1, "item": chosen, "score": scores[rows, places]},
+        options,
+    )
 
 
 def cv(options: Namespace) -> None:

@@ -21,7 +21,9 @@ def demo(options: Namespace) -> None:
     start = time.perf_counter()
     model = PLFA(n_threads=options.n_threads).fit(train)
     seconds = time.perf_counter() - start
-    print(f"PLFA() took {len(model.history_)} sweeps and {seconds:.2f} s on {_core.instruction_set()}")
+    print(
+        f"PLFA() took {len(model.history_)} sweeps and {seconds:.2f} s on {_core.instruction_set()}"
+    )
     print(f"It chose {describe_settings(model)}\n")
     print(f"Test RMSE     {model.evaluate(test)['rmse']:.4f}")
     print(f"Noise floor   {NOISE:.4f}  (no model can do better)")

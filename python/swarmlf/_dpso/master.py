@@ -38,17 +38,8 @@ def run_search(
                 tuning.run(stopped_at)
     except KeyboardInterrupt as interrupt:
         session.error = interrupt
-        return _finish_at_once(tuning, session)
-    return tuning.finish() if stopped_at is None else _finish_at_once(tuning, session)
-
-
-def _finish_at_once(tuning: _core.Tuning, session: _core.Session) -> _core.Model:
-    # While an error waits in the session, it cancels all work, even the making of this model.
-    error, session.error = session.error, None
-    try:
         return tuning.finish(at_once=True)
-    finally:
-        session.error = error or session.error
+    return tuning.finish(at_once=stopped_at is not None)
 
 
 def _place(

@@ -18,8 +18,8 @@ template <class Key, class Place>
 Array<std::uint64_t> sort_into_buckets(std::size_t count, std::size_t buckets, const Key& key,
                                        const Place& place, const Workers& workers) {
   // Each share of the input has its own cursors, which must stay small beside the input.
-  const std::size_t shares = std::clamp<std::size_t>(
-      count / std::max(4 * buckets, entry_grain), 1, workers.threads());
+  const std::size_t shares =
+      std::clamp<std::size_t>(count / std::max(4 * buckets, entry_grain), 1, workers.threads());
   const std::size_t share_size = (count + shares - 1) / shares;
   Array<std::uint64_t> cursors(shares * buckets, 0);
 

@@ -77,27 +77,29 @@ inline SmallMatrix cross_product(const Matrix& left, const float* weights, const
                                  RowRange rows, const Workers& workers) {
   constexpr std::size_t batch = 64;  // rows that stay in L1 while every column is visited
   const std::size_t grain = std::max(row_grain, rows.size() / 256);
-  const auto parts = workers.map_ranges(rows.size(), grain, [&](std::size_t begin, std::size_t end) {
-    Matrix part = Matrix::zeros(left.width, right.width);
-    Matrix weighted = Matrix::unset(batch, left.width);
-    for (std::size_t first = rows.begin + begin; first < rows.begin + end; first += batch) {
-      const std::size_t count = std::min(batch, rows.begin + end - first);
-      if (weights != nullptr) {
-        kernels::active().scale_rows(left.row(first), weights + first, count, left.width,
-                                     weighted.row(0));
-      }
-      kernels::active().multiply({.left = weights != nullptr ? weighted.row(0) : left.row(first),
-                                  .row_stride = 1,
-                                  .depth_stride = left.width,
-                                  .rows = left.width,
-                                  .depth = count,
-                                  .right = right.row(first),
-                                  .width = right.width,
-                                  .product = part.row(0),
-                                  .accumulate = true});
-    }
-    return part;
-  });
+  const auto parts =
+      workers.map_ranges(rows.size(), grain, [&](std::size_t begin, std::size_t end) {
+        Matrix part = Matrix::zeros(left.width, right.width);
+        Matrix weighted = Matrix::unset(batch, left.width);
+        for (std::size_t first = rows.begin + begin; first < rows.begin + end; first += batch) {
+          const std::size_t count = std::min(batch, rows.begin + end - first);
+          if (weights != nullptr) {
+            kernels::active().scale_rows(left.row(first), weights + first, count, left.width,
+                                         weighted.row(0));
+          }
+          kernels::active().multiply(
+              {.left = weights != nullptr ? weighted.row(0) : left.row(first),
+               .row_stride = 1,
+               .depth_stride = left.width,
+               .rows = left.width,
+               .depth = count,
+               .right = right.row(first),
+               .width = right.width,
+               .product = part.row(0),
+               .accumulate = true});
+        }
+        return part;
+      });
   SmallMatrix total(left.width, right.width);
   for (const Matrix& part : parts) {
     for (std::size_t row = 0; row < left.width; ++row) {

@@ -9,9 +9,7 @@
 #include <string>
 #include <utility>
 
-#include <cstdlib> // KNOB
 namespace swarmlf {
-inline double knob(const char* name, double value) { const char* text = std::getenv(name); return text ? std::atof(text) : value; } // KNOB
 
 /// Distinct users, and distinct items: the rows of both sides share one 32-bit index.
 inline constexpr std::size_t max_ids = (std::size_t{1} << 31) - 2;

@@ -32,7 +32,9 @@ class Random {
     return scramble(state_ + (index + 1) * golden_ratio);
   }
 
-  double uniform() { return static_cast<double>(static_cast<std::int64_t>(next() >> 11U)) * 0x1p-53; }
+  double uniform() {
+    return static_cast<double>(static_cast<std::int64_t>(next() >> 11U)) * 0x1p-53;
+  }
   double uniform(double low, double high) { return low + (high - low) * uniform(); }
 
   /// `count` is at most 2³².

@@ -26,7 +26,9 @@ class SmallMatrix {
 
   [[nodiscard]] std::size_t rows() const { return rows_; }
   [[nodiscard]] std::size_t columns() const { return columns_; }
-  double& operator()(std::size_t row, std::size_t column) { return values_[row * columns_ + column]; }
+  double& operator()(std::size_t row, std::size_t column) {
+    return values_[row * columns_ + column];
+  }
   double operator()(std::size_t row, std::size_t column) const {
     return values_[row * columns_ + column];
   }
@@ -149,9 +151,11 @@ inline Eigenpairs eigenpairs(SmallMatrix matrix) {
     for (std::size_t first = 0; first < size; ++first) {
       for (std::size_t second = first + 1; second < size; ++second) {
         const double overlap = matrix.row_product(first, second);
-        if (!(std::abs(overlap) > orthogonal * std::sqrt(squares[first] * squares[second]))) continue;
+        if (!(std::abs(overlap) > orthogonal * std::sqrt(squares[first] * squares[second])))
+          continue;
         const double ratio = (squares[second] - squares[first]) / (2 * overlap);
-        const double tangent = std::copysign(1.0, ratio) / (std::abs(ratio) + std::sqrt(1 + ratio * ratio));
+        const double tangent =
+            std::copysign(1.0, ratio) / (std::abs(ratio) + std::sqrt(1 + ratio * ratio));
         const double cosine = 1 / std::sqrt(1 + tangent * tangent);
         matrix.rotate_rows(first, second, cosine, cosine * tangent);
         squares[first] -= tangent * overlap;
@@ -162,8 +166,9 @@ inline Eigenpairs eigenpairs(SmallMatrix matrix) {
   }
   std::vector<std::size_t> order(size);
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](std::size_t left, std::size_t right) { return squares[left] > squares[right]; });
+  std::stable_sort(order.begin(), order.end(), [&](std::size_t left, std::size_t right) {
+    return squares[left] > squares[right];
+  });
   Eigenpairs result{std::vector<double>(size), SmallMatrix(size, size)};
   for (std::size_t row = 0; row < size; ++row) {
     const double value = std::sqrt(matrix.row_product(order[row], order[row]));

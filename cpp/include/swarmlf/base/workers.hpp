@@ -95,7 +95,8 @@ class Workers {
   /// Up to `useful` threads each call their own copy of `step` until it returns false.
   template <class Step>
   void drain(std::size_t useful, const Step& step) const {
-    [[maybe_unused]] const int team = useful > 1 ? static_cast<int>(std::min(useful, threads())) : 1;
+    [[maybe_unused]] const int team =
+        useful > 1 ? static_cast<int>(std::min(useful, threads())) : 1;
     for (std::atomic<bool> paused = true; paused.exchange(false); poll()) {
       std::exception_ptr failure;
       std::atomic<bool> failed = false;
@@ -111,7 +112,7 @@ class Workers {
           if (!failed.exchange(true)) failure = std::current_exception();
         }
       };
-      if (team == 1) {
+      if (team == 1) {  // NOLINT(bugprone-branch-clone)
         work();
       } else {
 #ifdef _OPENMP
@@ -137,17 +138,17 @@ class Workers {
   /// Calls `task(begin, end)` on ranges of `grain` indices.
   template <class Task>
   void for_ranges(std::size_t count, std::size_t grain, const Task& task) const {
-    for_each((count + grain - 1) / grain, [&](std::size_t index) {
-      task(index * grain, std::min(count, (index + 1) * grain));
-    });
+    for_each((count + grain - 1) / grain,
+             [&](std::size_t index) { task(index * grain, std::min(count, (index + 1) * grain)); });
   }
 
   /// What `task(begin, end)` returns for each range, in order.
   template <class Task>
   [[nodiscard]] auto map_ranges(std::size_t count, std::size_t grain, const Task& task) const {
     std::vector<decltype(task(count, count))> parts((count + grain - 1) / grain);
-    for_ranges(count, grain,
-               [&](std::size_t begin, std::size_t end) { parts[begin / grain] = task(begin, end); });
+    for_ranges(count, grain, [&](std::size_t begin, std::size_t end) {
+      parts[begin / grain] = task(begin, end);
+    });
     return parts;
   }
 

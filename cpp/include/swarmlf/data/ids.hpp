@@ -159,8 +159,9 @@ class IdTable {
   [[nodiscard]] std::size_t probe(const Id& id) const {
     for (std::size_t at = home(id.key_);; at = (at + 1) & (slots_.size() - 1)) {
       const Slot& slot = slots_[at];
-      if (slot.index == unknown_id || (slot.key == id.key_ && slot.kind == id.kind_ &&
-                                       (id.kind_ != Id::long_text || text(slot.index) == id.text_))) {
+      if (slot.index == unknown_id ||
+          (slot.key == id.key_ && slot.kind == id.kind_ &&
+           (id.kind_ != Id::long_text || text(slot.index) == id.text_))) {
         return at;
       }
     }

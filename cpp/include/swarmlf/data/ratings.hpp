@@ -174,10 +174,10 @@ class Ratings {
 
   void index_pattern(const Workers& workers) {
     pattern_.items = Array<std::uint32_t>(size());
-    pattern_.starts = group_by_user(
-        [to = pattern_.items.data(), from = ids_.items.indices.data()](
-            std::size_t at, std::uint64_t position) { to[position] = from[at]; },
-        workers);
+    pattern_.starts =
+        group_by_user([to = pattern_.items.data(), from = ids_.items.indices.data()](
+                          std::size_t at, std::uint64_t position) { to[position] = from[at]; },
+                      workers);
   }
 
   [[nodiscard]] bool has_repeats(const Workers& workers) const {
@@ -198,8 +198,8 @@ class Ratings {
   void clean(Duplicates duplicates, Dropped& dropped, const Workers& workers) {
     values_ = Array<double>::copy_of(values_);
     Array<std::uint64_t> order(size());
-    const Array<std::uint64_t> starts =
-        group_by_user([&](std::size_t at, std::uint64_t position) { order[position] = at; }, workers);
+    const Array<std::uint64_t> starts = group_by_user(
+        [&](std::size_t at, std::uint64_t position) { order[position] = at; }, workers);
     struct Holder {
       std::size_t user = unknown_id;
       std::size_t at = 0;

@@ -19,7 +19,9 @@ struct Scale {
   double low = 0;
   double high = 0;
 
-  [[nodiscard]] float inward(double value) const { return static_cast<float>((value - offset) / unit); }
+  [[nodiscard]] float inward(double value) const {
+    return static_cast<float>((value - offset) / unit);
+  }
   [[nodiscard]] double outward(double score) const {
     return std::clamp(std::fma(score, unit, offset), low, high);
   }
@@ -30,7 +32,8 @@ struct Scale {
     high = std::max(high, *std::max_element(values.begin(), values.end()));
   }
 
-  static Scale of(std::span<const double> values, bool standardize, bool centre, const Workers& workers) {
+  static Scale of(std::span<const double> values, bool standardize, bool centre,
+                  const Workers& workers) {
     struct Summary {
       double count = 0;
       double sum = 0;
@@ -49,7 +52,8 @@ struct Scale {
     // Sums are taken from one of the values, so that a large shift costs no precision.
     const double origin = values[0];
     Summary all;
-    for (const Summary& part : workers.map_ranges(values.size(), entry_grain, [&](std::size_t begin, std::size_t end) {
+    for (const Summary& part :
+         workers.map_ranges(values.size(), entry_grain, [&](std::size_t begin, std::size_t end) {
            Summary some;
            for (std::size_t at = begin; at < end; ++at) {
              const double shifted = values[at] - origin;

@@ -106,7 +106,8 @@ struct Tiles {
       for (const Part half : {Part::training, Part::validation}) {
         if (part != Part::all && part != half) continue;
         const std::size_t tile = (static_cast<std::size_t>(half) * bands + band) * columns + column;
-        sums[band].value += task(std::span(entries.data() + starts[tile], starts[tile + 1] - starts[tile]));
+        sums[band].value +=
+            task(std::span(entries.data() + starts[tile], starts[tile + 1] - starts[tile]));
       }
     };
     Wavefront wavefront(bands, columns);

@@ -17,7 +17,6 @@
 
 namespace swarmlf {
 
-
 class Grid {
  public:
   /// `counts` holds the entries of each row.
@@ -27,7 +26,8 @@ class Grid {
     const RowRange held = rows[held_];
     const RowRange streamed = rows[other(held_)];
     // A wavefront keeps about half as many threads busy as it has columns.
-    const auto wanted = static_cast<std::size_t>(std::sqrt(static_cast<double>(entries) / usual_tile));
+    const auto wanted =
+        static_cast<std::size_t>(std::sqrt(static_cast<double>(entries) / usual_tile));
     columns_ = std::clamp<std::size_t>(std::min(2 * wanted, streamed.size() / 8), 1, 256);
     bands_ = std::max(held.size() / band_rows + 1, std::min<std::size_t>(wanted, 256));
     bands_ = std::min(bands_, entries / (columns_ * sparsest_tile) + 1);
@@ -51,7 +51,8 @@ class Grid {
           const Entry cell = entry(at);
           return static_cast<std::size_t>(part(at)) * half + piece_[cell.user] + piece_[cell.item];
         },
-        [&](std::size_t at, std::uint64_t position) { tiles.entries[position] = entry(at); }, workers);
+        [&](std::size_t at, std::uint64_t position) { tiles.entries[position] = entry(at); },
+        workers);
 
     // Within a block, successive updates should touch different rows, so that they overlap in
     // the processor's pipeline.
@@ -59,7 +60,8 @@ class Grid {
       Random random(seed, Stream::shuffle, tile);
       tiles.starts[tile] = starts[tile * blocks_];
       for (std::size_t block = tile * blocks_; block < (tile + 1) * blocks_; ++block) {
-        random.shuffle(std::span(tiles.entries.data() + starts[block], starts[block + 1] - starts[block]));
+        random.shuffle(
+            std::span(tiles.entries.data() + starts[block], starts[block + 1] - starts[block]));
       }
     });
     tiles.starts[2 * tile_count] = count;
@@ -82,14 +84,15 @@ class Grid {
     double before = 0;
     for (std::size_t row = rows.begin; row < rows.end; before += counts[row++]) {
       const double middle = (before + counts[row] / 2) / total;
-      piece_[row] = stride * std::min(runs - 1, static_cast<std::size_t>(middle * static_cast<double>(runs)));
+      piece_[row] =
+          stride * std::min(runs - 1, static_cast<std::size_t>(middle * static_cast<double>(runs)));
     }
   }
 
   Side held_;
   std::size_t bands_;
   std::size_t columns_;
-  std::size_t blocks_;                ///< in each tile
+  std::size_t blocks_;              ///< in each tile
   std::vector<std::size_t> piece_;  ///< a user's and an item's add up to their entry's block
 };
 

@@ -52,14 +52,14 @@ struct Loss {
 };
 
 struct Objective {
-  float* factors;
-  const float* centres;  ///< what the penalty shrinks towards; null for zero
-  const RowTerm* terms;
-  std::size_t width;
-  Head user_head;
-  Head item_head;
-  Loss loss;
-  bool prefetch;  ///< pays where few entries share each row that enters the cache
+  float* factors{};
+  const float* centres{};  ///< what the penalty shrinks towards; null for zero
+  const RowTerm* terms{};
+  std::size_t width{};
+  Head user_head{};
+  Head item_head{};
+  Loss loss{};
+  bool prefetch{};  ///< pays where few entries share each row that enters the cache
 };
 
 struct AdamState {
@@ -74,15 +74,15 @@ struct AdamState {
 
 /// product (+)= left · right. `left` may be transposed through its strides, or its rows picked.
 struct Product {
-  const float* left;
+  const float* left{};
   const std::uint32_t* picked = nullptr;
-  std::size_t row_stride;
+  std::size_t row_stride{};
   std::size_t depth_stride = 1;
-  std::size_t rows;
-  std::size_t depth;
-  const float* right;
-  std::size_t width;
-  float* product;
+  std::size_t rows{};
+  std::size_t depth{};
+  const float* right{};
+  std::size_t width{};
+  float* product{};
   bool accumulate = false;
 };
 
@@ -127,7 +127,8 @@ struct Table {
   double (*penalty_product)(Rows, const Objective&, Damping, const float* direction, float* image);
   // dense.inl
   float (*dot)(const float* left, const float* right, std::size_t size);
-  void (*add_scaled)(const float* base, float factor, const float* step, std::size_t size, float* out);
+  void (*add_scaled)(const float* base, float factor, const float* step, std::size_t size,
+                     float* out);
   void (*scale_rows)(const float* rows, const float* factors, std::size_t count, std::size_t width,
                      float* out);
   void (*multiply)(const Product&);

@@ -31,7 +31,8 @@ template <std::size_t Height, std::size_t Packs>
   Pack sums[Height][Packs];
 #pragma GCC unroll 8
   for (std::size_t row = 0; row < Height; ++row) {
-    left[row] = job.left + (job.picked != nullptr ? job.picked[top + row] : top + row) * job.row_stride;
+    left[row] =
+        job.left + (job.picked != nullptr ? job.picked[top + row] : top + row) * job.row_stride;
 #pragma GCC unroll 4
     for (std::size_t k = 0; k < Packs; ++k) {
       sums[row][k] = job.accumulate ? load(corner + row * width + k * lanes) : splat(0);
@@ -71,15 +72,16 @@ void multiply_columns(const Product& job, std::size_t column) {
 inline void multiply(const Product& job) { multiply_columns<parts == 1 ? 4 : 1>(job, 0); }
 
 /// Bit k of a row's mask says that its score k is above threshold k. The width is at most 64.
-inline void exceed(const float* scores, std::size_t rows, std::size_t width, const float* thresholds,
-                   std::uint64_t* masks) {
+inline void exceed(const float* scores, std::size_t rows, std::size_t width,
+                   const float* thresholds, std::uint64_t* masks) {
   for (std::size_t row = 0; row < rows; ++row) {
     std::uint64_t mask = 0;
     for (std::size_t k = 0; k < width; k += lanes) {
       const Pack values = load(scores + row * width + k);
       const Pack limits = load(thresholds + k);
       for (std::size_t part = 0; part < parts; ++part) {
-        mask |= std::uint64_t{greater(values.part[part], limits.part[part])} << (k + part * native_lanes);
+        mask |= std::uint64_t{greater(values.part[part], limits.part[part])}
+                << (k + part * native_lanes);
       }
     }
     masks[row] = mask;
@@ -104,7 +106,8 @@ inline float cg_advance(const CgVectors& cg, float length, std::size_t begin, st
   Pack sum = splat(0);
   for (std::size_t k = begin; k < end; k += lanes) {
     add_to(cg.solution + k, splat(length), load(cg.direction + k));
-    const Pack residual = subtract_product(splat(length), load(cg.image + k), load(cg.residual + k));
+    const Pack residual =
+        subtract_product(splat(length), load(cg.image + k), load(cg.residual + k));
     store(cg.residual + k, residual);
     sum = add_product(residual * load(cg.inverse_diagonal + k), residual, sum);
   }

@@ -48,7 +48,9 @@ inline unsigned greater(Native a, Native b) {
   return (mask[0] & 1U) | (mask[1] & 2U) | (mask[2] & 4U) | (mask[3] & 8U);
 }
 #endif
-inline Native first_two(const float* two, Native rest) { return Native{two[0], two[1], rest[2], rest[3]}; }
+inline Native first_two(const float* two, Native rest) {
+  return Native{two[0], two[1], rest[2], rest[3]};
+}
 inline Native butterfly(Native a) {
   a += __builtin_shufflevector(a, a, 2, 3, 0, 1);
   return a + __builtin_shufflevector(a, a, 1, 0, 3, 2);
@@ -72,7 +74,9 @@ inline Native root(Native a) { return _mm256_sqrt_ps(a); }
 inline unsigned greater(Native a, Native b) {
   return _mm256_movemask_ps(_mm256_cmp_ps(a, b, _CMP_GT_OQ));
 }
-inline Native first_two(const float* two, Native rest) { return _mm256_blend_ps(rest, _mm256_castps128_ps256(_mm_loadu_ps(two)), 3); }
+inline Native first_two(const float* two, Native rest) {
+  return _mm256_blend_ps(rest, _mm256_castps128_ps256(_mm_loadu_ps(two)), 3);
+}
 inline Native butterfly(Native a) {
   a += __builtin_shufflevector(a, a, 4, 5, 6, 7, 0, 1, 2, 3);
   a += __builtin_shufflevector(a, a, 2, 3, 0, 1, 6, 7, 4, 5);
@@ -95,7 +99,9 @@ inline constexpr std::size_t registers = 32;
 inline Native fused(Native a, Native b, Native c) { return _mm512_fmadd_ps(a, b, c); }
 inline Native root(Native a) { return _mm512_maskz_sqrt_ps(0xFFFF, a); }
 inline unsigned greater(Native a, Native b) { return _mm512_cmp_ps_mask(a, b, _CMP_GT_OQ); }
-inline Native first_two(const float* two, Native rest) { return _mm512_mask_broadcast_f32x4(rest, 3, _mm_loadu_ps(two)); }
+inline Native first_two(const float* two, Native rest) {
+  return _mm512_mask_broadcast_f32x4(rest, 3, _mm_loadu_ps(two));
+}
 inline Native butterfly(Native a) {
   a += __builtin_shufflevector(a, a, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7);
   a += __builtin_shufflevector(a, a, 4, 5, 6, 7, 0, 1, 2, 3, 12, 13, 14, 15, 8, 9, 10, 11);

@@ -6,7 +6,8 @@ struct Score {
                   float* out) {
     const std::size_t width = Width != 0 ? Width : any_width;
     for (const Entry& entry : entries) {
-      *out++ = first(total(row_products(users + entry.user * width, items + entry.item * width, width)));
+      *out++ =
+          first(total(row_products(users + entry.user * width, items + entry.item * width, width)));
     }
   }
 };
@@ -33,7 +34,8 @@ struct Spread {
 };
 
 /// Multiplies by the 0/1 pattern of the entries, or by its transpose.
-inline void spread(Entries entries, bool to_users, const float* from, float* to, std::size_t width) {
+inline void spread(Entries entries, bool to_users, const float* from, float* to,
+                   std::size_t width) {
   by_width<Spread>(width, entries, to_users, from, to, width);
 }
 

@@ -39,7 +39,8 @@ struct Gradient {
 };
 
 /// Adds Jᵀe to `descent` and, unless null, the diagonal of JᵀJ to `curvature`. Returns the loss.
-inline double gradient(Entries entries, const Objective& objective, float* descent, float* curvature) {
+inline double gradient(Entries entries, const Objective& objective, float* descent,
+                       float* curvature) {
   return by_width<Gradient>(objective.width, entries, objective, descent, curvature);
 }
 
@@ -92,7 +93,8 @@ struct GaussNewtonProduct {
 /// Adds JᵀJv to `image`, and returns vᵀJᵀJv.
 inline double product(Entries entries, const Objective& objective, const float* direction,
                       float* image) {
-  return by_flags<GaussNewtonProduct>(std::isfinite(objective.loss.limit), objective.prefetch, objective.width, entries, objective, direction, image);
+  return by_flags<GaussNewtonProduct>(std::isfinite(objective.loss.limit), objective.prefetch,
+                                      objective.width, entries, objective, direction, image);
 }
 
 /// The whole penalty on the lanes from `k` of a row.
@@ -134,8 +136,9 @@ inline double penalty_gradient(Rows rows, const Objective& objective, Damping da
       store(descent + at, subtract_product(weight, offset, load(descent + at)));
       const Pack is_free = k == 0 ? head.is_free : splat(1);
       store(curvature + at,
-            precondition ? is_free / larger(load(curvature + at) + damped(weight, damping), splat(1e-12F))
-                         : is_free);
+            precondition
+                ? is_free / larger(load(curvature + at) + damped(weight, damping), splat(1e-12F))
+                : is_free);
     }
   }
   return first(total(sum));

@@ -9,7 +9,7 @@ struct Pack {
 };
 
 [[gnu::always_inline]] inline Pack load(const float* from) {
-  Pack pack;
+  Pack pack;  // NOLINT(*-member-init)
   for (std::size_t k = 0; k < parts; ++k) {
     Native native;
     std::memcpy(&native, from + k * native_lanes, sizeof native);
@@ -26,7 +26,7 @@ struct Pack {
 }
 
 [[gnu::always_inline]] inline Pack repeat(Native native) {
-  Pack pack;
+  Pack pack;  // NOLINT(*-member-init)
   for (Native& part : pack.part) part = native;
   return pack;
 }
@@ -126,6 +126,9 @@ auto by_width(std::size_t width, const Arguments&... arguments) {
 /// As by_width, with two flags known to the compiler too.
 template <template <bool, bool> class Kernel, class... Arguments>
 double by_flags(bool one, bool two, const Arguments&... arguments) {
-  if (one) return two ? by_width<Kernel<true, true>>(arguments...) : by_width<Kernel<true, false>>(arguments...);
-  return two ? by_width<Kernel<false, true>>(arguments...) : by_width<Kernel<false, false>>(arguments...);
+  if (one)
+    return two ? by_width<Kernel<true, true>>(arguments...)
+               : by_width<Kernel<true, false>>(arguments...);
+  return two ? by_width<Kernel<false, true>>(arguments...)
+             : by_width<Kernel<false, false>>(arguments...);
 }

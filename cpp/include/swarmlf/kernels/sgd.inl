@@ -19,8 +19,10 @@ struct HeadPacks {
   return larger(smaller(residual, limit), splat(0) - limit);
 }
 
-[[gnu::always_inline]] inline Pack residual_of(const Entry& entry, const float* factors, std::size_t width) {
-  return splat(entry.value) - total(row_products(factors + entry.user * width, factors + entry.item * width, width));
+[[gnu::always_inline]] inline Pack residual_of(const Entry& entry, const float* factors,
+                                               std::size_t width) {
+  return splat(entry.value) -
+         total(row_products(factors + entry.user * width, factors + entry.item * width, width));
 }
 
 /// The entry whose rows should be fetched while `entry` is worked on.
@@ -29,7 +31,8 @@ struct HeadPacks {
   return (&entry)[std::min(distance, &entries.back() - &entry)];
 }
 
-[[gnu::always_inline]] inline void prefetch(const Entry& entry, const float* matrix, std::size_t width) {
+[[gnu::always_inline]] inline void prefetch(const Entry& entry, const float* matrix,
+                                            std::size_t width) {
 #pragma GCC unroll 8
   for (std::size_t k = 0; k < width; k += lanes) {
     __builtin_prefetch(matrix + entry.user * width + k);
@@ -38,7 +41,8 @@ struct HeadPacks {
 }
 
 /// A row's distance from the point that its penalty shrinks it towards.
-[[gnu::always_inline]] inline Pack off_centre(const Pack& row, const float* centres, std::size_t at) {
+[[gnu::always_inline]] inline Pack off_centre(const Pack& row, const float* centres,
+                                              std::size_t at) {
   return centres != nullptr ? row - load(centres + at) : row;
 }
 
@@ -50,7 +54,8 @@ inline void sgd_steps(Rows rows, const Objective& objective, float learning_rate
     const float rate = learning_rate * term.step;
     // A bias can have a penalty so strong that a full step would overshoot its centre.
     const auto kept = [&](std::size_t lane) {
-      const float penalty = head.is_factor[lane] != 0 ? term.penalty : term.inverse_count * head.penalty[lane];
+      const float penalty =
+          head.is_factor[lane] != 0 ? term.penalty : term.inverse_count * head.penalty[lane];
       return std::max(0.0F, 1 - rate * penalty);
     };
     steps[row] = {{kept(0), kept(1)}, kept(2), rate * objective.loss.slope, term.weight};
@@ -111,7 +116,8 @@ struct Sgd {
     return first(squares);
   }
 
-  [[gnu::always_inline]] static Pack shrunk(const Pack& row, const Pack& kept, const float* centres, std::size_t at) {
+  [[gnu::always_inline]] static Pack shrunk(const Pack& row, const Pack& kept, const float* centres,
+                                            std::size_t at) {
     if constexpr (!Centred) return row * kept;
     const Pack centre = load(centres + at);
     return add_product(row - centre, kept, centre);
@@ -119,7 +125,8 @@ struct Sgd {
 };
 
 inline double sgd(Entries entries, const Objective& objective, const RowStep* steps) {
-  return by_flags<Sgd>(objective.centres != nullptr, objective.prefetch, objective.width, entries, objective, steps);
+  return by_flags<Sgd>(objective.centres != nullptr, objective.prefetch, objective.width, entries,
+                       objective, steps);
 }
 
 /// Adam's update of one row, with the corrections for the steps that this row has taken.
@@ -172,12 +179,14 @@ inline double adam(Entries entries, const Objective& objective, const AdamState&
     for (std::size_t k = 0; k < width; k += lanes) {
       const Pack p = load(user + k);
       const Pack q = load(item + k);
-      const Pack user_descent = subtract_product(
-          k == 0 ? head_penalty(user_head, user_term) : splat(user_term.penalty),
-          off_centre(p, objective.centres, user_at + k), pull * (k == 0 ? q * user_head.is_free : q));
-      const Pack item_descent = subtract_product(
-          k == 0 ? head_penalty(item_head, item_term) : splat(item_term.penalty),
-          off_centre(q, objective.centres, item_at + k), pull * (k == 0 ? p * item_head.is_free : p));
+      const Pack user_descent =
+          subtract_product(k == 0 ? head_penalty(user_head, user_term) : splat(user_term.penalty),
+                           off_centre(p, objective.centres, user_at + k),
+                           pull * (k == 0 ? q * user_head.is_free : q));
+      const Pack item_descent =
+          subtract_product(k == 0 ? head_penalty(item_head, item_term) : splat(item_term.penalty),
+                           off_centre(q, objective.centres, item_at + k),
+                           pull * (k == 0 ? p * item_head.is_free : p));
       store(user + k, user_row.moved(p, user_descent, user_at + k));
       store(item + k, item_row.moved(q, item_descent, item_at + k));
     }

@@ -1,4 +1,4 @@
-// Turns the best factors of a training into a model, and a model back into a starting point.
+// Turns the best factors of a training into a model.
 #pragma once
 
 #include <algorithm>
@@ -17,15 +17,19 @@ inline void average_rows(const Training& training, Side side, float* average) {
   const Array<float>& counts = training.problem.counts(training.best.part);
   std::vector<double> sums(training.factors.width);
   double rows = 0;
-  for (std::size_t row = training.problem.rows[side].begin; row < training.problem.rows[side].end; ++row) {
+  for (std::size_t row = training.problem.rows[side].begin; row < training.problem.rows[side].end;
+       ++row) {
     if (counts[row] == 0) continue;
     ++rows;
-    for (std::size_t lane = 0; lane < sums.size(); ++lane) sums[lane] += training.factors.row(row)[lane];
+    for (std::size_t lane = 0; lane < sums.size(); ++lane)
+      sums[lane] += training.factors.row(row)[lane];
   }
-  for (std::size_t lane = 0; lane < sums.size(); ++lane) average[lane] = static_cast<float>(sums[lane] / rows);
+  for (std::size_t lane = 0; lane < sums.size(); ++lane)
+    average[lane] = static_cast<float>(sums[lane] / rows);
 }
 
-inline void take_prior(const Training& training, Side side, const Array<std::uint32_t>& source_rows, ModelSide& target) {
+inline void take_prior(const Training& training, Side side, const Array<std::uint32_t>& source_rows,
+                       ModelSide& target) {
   const Matrix& votes = training.problem.votes;
   target.votes = Matrix::unset(source_rows.size(), votes.width);
   for_rows({0, source_rows.size()}, training.workers, [&](std::size_t index) {
@@ -54,7 +58,6 @@ inline Model assemble_model(Training& training, const Ratings& source, const Rat
   model.tuned = training.best.tuned;
   model.tuned["rank"] = static_cast<double>(layout.rank);
   model.history = training.log.history;
-  if (problem.has_validation()) model.validation_error = training.outward(training.best.error);
   model.layout = layout;
   model.scale = problem.scale;
   model.loss = training.objective.loss;
@@ -68,8 +71,10 @@ inline Model assemble_model(Training& training, const Ratings& source, const Rat
     target.ids = known.ids(side).table;
     target.penalty = training.objective.penalties()[side];
     source_rows[side] = translate(*target.ids, *source.ids(side).table);
-    for (std::uint32_t& row : source_rows[side]) row = problem.row_of_index[problem.rows[side].begin + row];
-    if (!training.best.ridges[side].empty()) detail::take_prior(training, side, source_rows[side], target);
+    for (std::uint32_t& row : source_rows[side])
+      row = problem.row_of_index[problem.rows[side].begin + row];
+    if (!training.best.ridges[side].empty())
+      detail::take_prior(training, side, source_rows[side], target);
   }
   for (const Side side : both_sides) {
     ModelSide& target = model.sides[side];
@@ -80,27 +85,13 @@ inline Model assemble_model(Training& training, const Ratings& source, const Rat
     for_rows({0, target.count()}, training.workers, [&](std::size_t index) {
       const std::uint32_t row = source_rows[side][index];
       const bool trained = problem.counts(training.best.part)[row] > 0;
-      std::copy_n(trained ? training.factors.row(row) : stranger, layout.width(), target.rows.row(index));
-      if (trained && training.options.blend) model.blend.apply(layout, side, training.centres.row(row), target.rows.row(index));
+      std::copy_n(trained ? training.factors.row(row) : stranger, layout.width(),
+                  target.rows.row(index));
+      if (trained && training.options.blend)
+        model.blend.apply(layout, side, training.centres.row(row), target.rows.row(index));
     });
   }
   return model;
-}
-
-/// The model's rows where `data` has the same ids, and the training's own start for new ids.
-inline Snapshot snapshot_of(const Model& model, const Ratings& data, Training& training) {
-  Snapshot start{training.factors, {}, model.blend, model.noise, model.tuned};
-  for (const Side side : both_sides) {
-    const ModelSide& fitted = model.sides[side];
-    const Array<std::uint32_t> indices = translate(*data.ids(side).table, *fitted.ids);
-    for_rows({0, indices.size()}, training.workers, [&](std::size_t index) {
-      if (indices[index] == unknown_id) return;
-      const std::uint32_t row = training.problem.row_of_index[training.problem.rows[side].begin + index];
-      std::copy_n(fitted.row(indices[index]), start.factors.width, start.factors.row(row));
-    });
-    start.ridges[side] = fitted.ridges;
-  }
-  return start;
 }
 
 }  // namespace swarmlf

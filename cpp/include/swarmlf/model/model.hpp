@@ -31,7 +31,9 @@ struct ModelSide {
   LogCounts log_counts;
 
   [[nodiscard]] std::uint32_t count() const { return static_cast<std::uint32_t>(ids->size()); }
-  [[nodiscard]] std::uint32_t row_index(std::uint32_t index) const { return std::min(index, count()); }
+  [[nodiscard]] std::uint32_t row_index(std::uint32_t index) const {
+    return std::min(index, count());
+  }
   [[nodiscard]] const float* row(std::uint32_t index) const { return rows.row(row_index(index)); }
 };
 
@@ -85,7 +87,8 @@ struct Model {
     const double unit = std::sqrt(scale.unit);
     for (std::uint32_t index = 0; index < sides[side].count(); ++index) {
       const float* row = sides[side].row(index);
-      for (std::size_t lane = layout.first_factor(); lane < layout.used_lanes(); ++lane) *out++ = unit * row[lane];
+      for (std::size_t lane = layout.first_factor(); lane < layout.used_lanes(); ++lane)
+        *out++ = unit * row[lane];
       if (layout.gain) *out++ = unit * (row[1] - (side == Side::users ? 1.0 : 0.0));
     }
     return result;
@@ -107,15 +110,23 @@ struct Model {
     const Matrix& votes = sides[other(side)].votes;
     Array<float> features(votes.width, 0.0F);
     for (const std::uint32_t partner : partners) {
-      kernels::active().add_scaled(features.data(), 1, votes.row(partner), votes.width, features.data());
+      kernels::active().add_scaled(features.data(), 1, votes.row(partner), votes.width,
+                                   features.data());
     }
-    finish_features(features.data(), votes.width, static_cast<float>(partners.size()), sides[side].log_counts);
-    kernels::active().multiply({.left = features.data(), .row_stride = votes.width, .rows = 1, .depth = votes.width,
-                                .right = map.row(0), .width = map.width, .product = row});
+    finish_features(features.data(), votes.width, static_cast<float>(partners.size()),
+                    sides[side].log_counts);
+    kernels::active().multiply({.left = features.data(),
+                                .row_stride = votes.width,
+                                .rows = 1,
+                                .depth = votes.width,
+                                .right = map.row(0),
+                                .width = map.width,
+                                .product = row});
   }
 
  private:
-  void predict_range(const std::uint32_t* users, const std::uint32_t* items, std::size_t count, double* out) const {
+  void predict_range(const std::uint32_t* users, const std::uint32_t* items, std::size_t count,
+                     double* out) const {
     constexpr std::size_t batch = 256;
     std::array<Entry, batch> cells;   // NOLINT(*-member-init)
     std::array<float, batch> scores;  // NOLINT(*-member-init)
@@ -126,7 +137,8 @@ struct Model {
       for (std::size_t at = 0; at < size; ++at) {
         cells[at] = {std::min(users[begin + at], no_user), std::min(items[begin + at], no_item), 0};
       }
-      kernels::active().score({cells.data(), size}, sides.users.rows.row(0), sides.items.rows.row(0), layout.width(), scores.data());
+      kernels::active().score({cells.data(), size}, sides.users.rows.row(0),
+                              sides.items.rows.row(0), layout.width(), scores.data());
       for (std::size_t at = 0; at < size; ++at) {
         const bool nothing_known = cells[at].user == no_user && cells[at].item == no_item;
         out[begin + at] = nothing_known ? scale.mean : scale.outward(scores[at]);

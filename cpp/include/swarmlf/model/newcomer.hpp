@@ -19,7 +19,8 @@ class Newcomer {
  public:
   /// `partners` are indices on the other side. Unknown partners and NaN values are passed over,
   /// and a repeated partner keeps its last value.
-  Newcomer(const Model& model, Side side, std::span<const std::uint32_t> partners, std::span<const double> values)
+  Newcomer(const Model& model, Side side, std::span<const std::uint32_t> partners,
+           std::span<const double> values)
       : model_(model), side_(side), row_(model.layout.width()) {
     require(partners.size() == values.size(), "ids and values must have the same length");
     std::unordered_set<std::uint32_t> seen(partners.size());
@@ -38,15 +39,18 @@ class Newcomer {
     }
   }
 
+  [[nodiscard]] const Array<float>& row() const { return row_; }
   [[nodiscard]] std::size_t known_entries() const { return partners_.size(); }
 
   [[nodiscard]] double predict(std::uint32_t partner) const {
-    return model_.scale.outward(dot(row_.data(), model_.sides[other(side_)].row(partner), row_.size()));
+    return model_.scale.outward(
+        dot(row_.data(), model_.sides[other(side_)].row(partner), row_.size()));
   }
 
   /// The best partners on the other side.
   [[nodiscard]] Ranking recommend(const RankOptions& options = {}) const {
-    const Query query{row_.data(), options.skip_rated ? partners_ : std::span<const std::uint32_t>()};
+    const Query query{row_.data(),
+                      options.skip_rated ? partners_ : std::span<const std::uint32_t>()};
     return rank_predictions(model_, other(side_), {&query, 1}, options, 1);
   }
 
@@ -74,10 +78,12 @@ class Newcomer {
       for (std::size_t at = 0; at < count; ++at) {
         if (round > 0) {
           const float residual = std::abs(values_[at] - dot(row_.data(), design.row(at), width));
-          weights[at] = model_.loss.slope * model_.loss.limit / std::max(residual, model_.loss.limit);
+          weights[at] =
+              model_.loss.slope * model_.loss.limit / std::max(residual, model_.loss.limit);
         }
         const double pull = weights[at] * (values_[at] - dot(centre.data(), design.row(at), width));
-        for (std::size_t lane = 0; lane < width; ++lane) target(lane, 0) += pull * design.row(at)[lane];
+        for (std::size_t lane = 0; lane < width; ++lane)
+          target(lane, 0) += pull * design.row(at)[lane];
       }
       SmallMatrix system = cross_product(design, weights.data(), design, {0, count}, 1);
       for (std::size_t lane = 0; lane < width; ++lane) {
@@ -87,7 +93,8 @@ class Newcomer {
       }
       SmallMatrix departure = Cholesky(system).solve(target);
       if (model_.nonnegative) project(system, target, departure);
-      for (std::size_t lane = 0; lane < width; ++lane) row_[lane] = centre[lane] + static_cast<float>(departure(lane, 0));
+      for (std::size_t lane = 0; lane < width; ++lane)
+        row_[lane] = centre[lane] + static_cast<float>(departure(lane, 0));
     }
   }
 
@@ -97,7 +104,9 @@ class Newcomer {
       for (std::size_t lane = 0; lane < system.rows(); ++lane) {
         double slack = target(lane, 0);
         for (std::size_t k = 0; k < system.rows(); ++k) slack -= system(lane, k) * solution(k, 0);
-        solution(lane, 0) = system(lane, lane) > 0 ? std::max(0.0, solution(lane, 0) + slack / system(lane, lane)) : 0;
+        solution(lane, 0) = system(lane, lane) > 0
+                                ? std::max(0.0, solution(lane, 0) + slack / system(lane, lane))
+                                : 0;
       }
     }
   }

@@ -42,7 +42,8 @@ struct RankOptions {
 /// Ranks the ids of `side` on unclipped scores, and reports their predictions.
 inline Ranking rank_predictions(const Model& model, Side side, std::span<const Query> queries,
                                 const RankOptions& options, const Workers& workers) {
-  Ranking ranking = top_n(queries, model.sides[side].rows, options.candidates(model.sides[side].count()), options.n, workers);
+  Ranking ranking = top_n(queries, model.sides[side].rows,
+                          options.candidates(model.sides[side].count()), options.n, workers);
   for (double& score : ranking.scores) score = model.scale.outward(score);
   return ranking;
 }
@@ -50,11 +51,13 @@ inline Ranking rank_predictions(const Model& model, Side side, std::span<const Q
 inline Ranking recommend(const Model& model, std::span<const std::uint32_t> users,
                          const RankOptions& options = {}, const Workers& workers = {}) {
   require(!options.skip_rated || !model.rated.empty(),
-          "this model was saved without who rated what, so it cannot skip rated items: pass skip_rated=False");
+          "this model was saved without who rated what, so it cannot skip rated items: pass "
+          "skip_rated=False");
   std::vector<Query> queries(users.size());
   for (std::size_t at = 0; at < users.size(); ++at) {
     queries[at].row = model.sides.users.row(users[at]);
-    if (options.skip_rated && users[at] < model.sides.users.count()) queries[at].skipped = model.rated.of(users[at]);
+    if (options.skip_rated && users[at] < model.sides.users.count())
+      queries[at].skipped = model.rated.of(users[at]);
   }
   return rank_predictions(model, Side::items, queries, options, workers);
 }
@@ -65,12 +68,14 @@ struct Recommendation {
 };
 
 /// For one user, by id. The list is shorter than `options.n` where fewer items remain.
-inline std::vector<Recommendation> recommend(const Model& model, const Id& user, const RankOptions& options = {}) {
+inline std::vector<Recommendation> recommend(const Model& model, const Id& user,
+                                             const RankOptions& options = {}) {
   const std::uint32_t index = model.sides.users.ids->find(user);
   const Ranking ranking = recommend(model, std::span(&index, 1), options);
   std::vector<Recommendation> list;
   for (std::size_t place = 0; place < ranking.n && ranking.indices[place] != unknown_id; ++place) {
-    list.push_back({std::string(model.sides.items.ids->text(ranking.indices[place])), ranking.scores[place]});
+    list.push_back(
+        {std::string(model.sides.items.ids->text(ranking.indices[place])), ranking.scores[place]});
   }
   return list;
 }

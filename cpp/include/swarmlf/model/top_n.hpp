@@ -27,7 +27,7 @@ struct Ranking {
 };
 
 struct Query {
-  const float* row;
+  const float* row = nullptr;
   std::span<const std::uint32_t> skipped;
 };
 
@@ -36,8 +36,12 @@ class TopN {
   static constexpr std::size_t block = 64;
 
   TopN(const Matrix& rows, std::span<const std::uint32_t> candidates, std::size_t n)
-      : rows_(rows), candidates_(candidates), n_(std::min(n, candidates.size())),
-        skipped_(rows.rows(), 0), lanes_(rows.width * block), lists_(block * n_) {}
+      : rows_(rows),
+        candidates_(candidates),
+        n_(std::min(n, candidates.size())),
+        skipped_(rows.rows(), 0),
+        lanes_(rows.width * block),
+        lists_(block * n_) {}
 
   /// Ranks for `queries`, at most `block` of them, into the rows of `ranking` from `first`.
   void rank(std::span<const Query> queries, std::size_t first, Ranking& ranking) {
@@ -47,7 +51,8 @@ class TopN {
     sizes_.fill(0);
     for (std::size_t lane = 0; lane < queries.size(); ++lane) {
       for (std::size_t k = 0; k < rows_.width; ++k) lanes_[k * width + lane] = queries[lane].row[k];
-      for (const std::uint32_t index : queries[lane].skipped) skipped_[index] |= std::uint64_t{1} << lane;
+      for (const std::uint32_t index : queries[lane].skipped)
+        skipped_[index] |= std::uint64_t{1} << lane;
       thresholds_[lane] = -infinity;
     }
     for (std::size_t begin = 0; begin < candidates_.size() && n_ > 0; begin += run) {
@@ -68,14 +73,22 @@ class TopN {
     std::uint32_t index;
 
     /// Better comes first, and of equals the earlier id.
-    bool operator<(const Scored& rival) const { return score > rival.score || (score == rival.score && index < rival.index); }
+    bool operator<(const Scored& rival) const {
+      return score > rival.score || (score == rival.score && index < rival.index);
+    }
   };
 
   void offer(std::span<const std::uint32_t> some, std::size_t width) {
     alignas(64) std::array<float, run * block> scores;  // NOLINT(*-member-init)
     std::array<std::uint64_t, run> masks;               // NOLINT(*-member-init)
-    kernels::active().multiply({.left = rows_.row(0), .picked = some.data(), .row_stride = rows_.width, .rows = some.size(),
-                                .depth = rows_.width, .right = lanes_.data(), .width = width, .product = scores.data()});
+    kernels::active().multiply({.left = rows_.row(0),
+                                .picked = some.data(),
+                                .row_stride = rows_.width,
+                                .rows = some.size(),
+                                .depth = rows_.width,
+                                .right = lanes_.data(),
+                                .width = width,
+                                .product = scores.data()});
     kernels::active().exceed(scores.data(), some.size(), width, thresholds_.data(), masks.data());
     for (std::size_t at = 0; at < some.size(); ++at) {
       if (masks[at] == 0) continue;
@@ -110,7 +123,8 @@ class TopN {
     for (std::size_t place = 0; place < ranking.n; ++place) {
       const bool filled = place < list.size();
       ranking.indices[row * ranking.n + place] = filled ? list[place].index : unknown_id;
-      ranking.scores[row * ranking.n + place] = filled ? list[place].score : std::numeric_limits<double>::quiet_NaN();
+      ranking.scores[row * ranking.n + place] =
+          filled ? list[place].score : std::numeric_limits<double>::quiet_NaN();
     }
   }
 
@@ -126,7 +140,8 @@ class TopN {
 
 /// Puts first the candidates that the average query likes, so that lists fill with good ones at
 /// once and few later candidates get in.
-inline void order_by_promise(std::span<const Query> queries, const Matrix& rows, std::vector<std::uint32_t>& candidates) {
+inline void order_by_promise(std::span<const Query> queries, const Matrix& rows,
+                             std::vector<std::uint32_t>& candidates) {
   Array<float> sum(rows.width, 0.0F);
   for (std::size_t at = 0; at < queries.size(); at += queries.size() / 256 + 1) {
     kernels::active().add_scaled(sum.data(), 1, queries[at].row, rows.width, sum.data());
@@ -141,10 +156,11 @@ inline void order_by_promise(std::span<const Query> queries, const Matrix& rows,
   for (std::size_t at = 0; at < keyed.size(); ++at) candidates[at] = keyed[at].second;
 }
 
-inline Ranking top_n(std::span<const Query> queries, const Matrix& rows, std::vector<std::uint32_t> candidates,
-                     std::size_t n, const Workers& workers) {
+inline Ranking top_n(std::span<const Query> queries, const Matrix& rows,
+                     std::vector<std::uint32_t> candidates, std::size_t n, const Workers& workers) {
   require(n > 0 && n <= max_ids, "n must be from 1 to 2,147,483,646");
-  require_memory(static_cast<double>(queries.size()) * static_cast<double>(n) * 24, "lists of that length");
+  require_memory(static_cast<double>(queries.size()) * static_cast<double>(n) * 24,
+                 "lists of that length");
   if (queries.size() >= 8 * TopN::block) order_by_promise(queries, rows, candidates);
   Ranking ranking{n, Array<std::uint32_t>(queries.size() * n), Array<double>(queries.size() * n)};
   // A task is a few blocks, to spread the cost of its buffers, unless one block is long already.

@@ -15,13 +15,16 @@ struct PslfOptions : SlfOptions, SearchOptions {
 
   /// Above 0, one pilot fit gives the starting factors, so that a trial needs only this many steps,
   /// and the swarm searches seven settings around the pilot's. At 0 it searches as the paper does.
-  int trial_steps = 4;
+  int trial_steps = 5;
 
   PslfOptions() {
     pattern_prior = user_gain = blend = refit = true;
     noise_weighting = 0.25;
     validation_fraction = automatic;
     max_steps = 100;
+    patience = 2;
+    n_particles = 6;
+    max_generations = 4;
     cg_iterations = 2;
     tol = 1e-4;
   }
@@ -53,16 +56,19 @@ struct PslfOptions : SlfOptions, SearchOptions {
       return Range{name, start / factor, start * factor, true, false, start};
     };
     const auto near = [](const char* name, double start, double reach) {
-      return Range{name, std::max(0.0, start - reach), std::min(1.0, start + reach), false, false, start};
+      return Range{name, std::max(0.0, start - reach), std::min(1.0, start + reach), false, false,
+                   start};
     };
-    std::vector<Range> result{around("reg", pilot_reg, knob("WREG", 1.6)), around("damping", damping, knob("WDAMP", 4)),
-                              near("reg_exponent", reg_exponent, knob("WEXP", 0.3)), near("noise_weighting", noise_weighting, 0.4)};
-    if (biases) result.push_back(around("bias_reg", bias_reg, knob("WBIAS", 2.5)));
+    std::vector<Range> result{around("reg", pilot_reg, 1.6), around("damping", damping, 4),
+                              near("reg_exponent", reg_exponent, 0.3),
+                              near("noise_weighting", noise_weighting, 0.4)};
+    if (biases) result.push_back(around("bias_reg", bias_reg, 2.5));
     if (pattern_prior) {
-      result.push_back(around("user_prior_ridge", user_prior_ridge, knob("WRIDGE", 5)));
-      result.push_back(around("item_prior_ridge", item_prior_ridge, knob("WRIDGE", 5)));
+      result.push_back(around("user_prior_ridge", user_prior_ridge, 5));
+      result.push_back(around("item_prior_ridge", item_prior_ridge, 5));
     }
-    if (metric == Metric::mae && robust_loss) result.push_back(around("huber_width", huber_width, 4));
+    if (metric == Metric::mae && robust_loss)
+      result.push_back(around("huber_width", huber_width, 4));
     return result;
   }
 };

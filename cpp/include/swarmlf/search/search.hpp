@@ -62,12 +62,17 @@ struct Trial {
 
 class Search {
  public:
-  Search(std::vector<Range> ranges, const SearchOptions& options, std::uint64_t seed, double tolerance)
-      : ranges_(std::move(ranges)), options_(options), swarm_(swarm_options(seed)),
+  Search(std::vector<Range> ranges, const SearchOptions& options, std::uint64_t seed,
+         double tolerance)
+      : ranges_(std::move(ranges)),
+        options_(options),
+        swarm_(swarm_options(seed)),
         patience_(options.search_patience, tolerance) {}
 
   [[nodiscard]] bool done() const { return stalled_ || generation_ >= options_.max_generations; }
-  [[nodiscard]] Stop stop() const { return stalled_ ? Stop::converged : done() ? Stop::max_steps : Stop::cancelled; }
+  [[nodiscard]] Stop stop() const {
+    return stalled_ ? Stop::converged : done() ? Stop::max_steps : Stop::cancelled;
+  }
   [[nodiscard]] const std::vector<Range>& ranges() const { return ranges_; }
   [[nodiscard]] bool found_any() const { return std::isfinite(swarm_.best_fitness()); }
   [[nodiscard]] Settings best() const { return settings_at(swarm_.best_position()); }
@@ -83,16 +88,21 @@ class Search {
   void tell(const std::vector<Trial>& trials, Log& log) {
     const std::vector<Settings> asked = ask();
     std::vector<double> fitness(trials.size());
-    std::transform(trials.begin(), trials.end(), fitness.begin(), [](const Trial& trial) { return trial.error; });
+    std::transform(trials.begin(), trials.end(), fitness.begin(),
+                   [](const Trial& trial) { return trial.error; });
     swarm_.tell(fitness);
     ++generation_;
     stalled_ = patience_.exhausted(swarm_.best_fitness());
     for (std::size_t particle = 0; particle < trials.size(); ++particle) {
       const Trial& trial = trials[particle];
-      Record record{{"generation", static_cast<double>(generation_)}, {"particle", static_cast<double>(particle)}};
-      for (const Range& range : ranges_) record.emplace_back(range.name, asked[particle].at(range.name));
-      record.insert(record.end(), {{"error", trial.error}, {"steps", static_cast<double>(trial.steps)},
-                                   {"seconds", trial.seconds}, {"stop_reason", static_cast<double>(trial.stop)}});
+      Record record{{"generation", static_cast<double>(generation_)},
+                    {"particle", static_cast<double>(particle)}};
+      for (const Range& range : ranges_)
+        record.emplace_back(range.name, asked[particle].at(range.name));
+      record.insert(record.end(), {{"error", trial.error},
+                                   {"steps", static_cast<double>(trial.steps)},
+                                   {"seconds", trial.seconds},
+                                   {"stop_reason", static_cast<double>(trial.stop)}});
       log.add(record);
     }
   }
@@ -100,8 +110,14 @@ class Search {
  private:
   [[nodiscard]] SwarmOptions swarm_options(std::uint64_t seed) const {
     require(!ranges_.empty(), "a search needs at least one range");
-    SwarmOptions swarm{.low = {}, .high = {}, .max_speed = {}, .particles = static_cast<std::size_t>(options_.n_particles),
-                       .c1 = options_.c1, .c2 = options_.c2, .inertia = options_.inertia, .seed = seed};
+    SwarmOptions swarm{.low = {},
+                       .high = {},
+                       .max_speed = {},
+                       .particles = static_cast<std::size_t>(options_.n_particles),
+                       .c1 = options_.c1,
+                       .c2 = options_.c2,
+                       .inertia = options_.inertia,
+                       .seed = seed};
     Position start;
     for (const Range& range : ranges_) {
       require(range.low <= range.high && (range.low > 0 || !range.logarithmic),
@@ -109,7 +125,8 @@ class Search {
       swarm.low.push_back(range.to_axis(range.low));
       swarm.high.push_back(range.to_axis(range.high));
       swarm.max_speed.push_back(options_.max_velocity * (swarm.high.back() - swarm.low.back()));
-      if (!std::isnan(range.start)) start.push_back(range.to_axis(std::clamp(range.start, range.low, range.high)));
+      if (!std::isnan(range.start))
+        start.push_back(range.to_axis(std::clamp(range.start, range.low, range.high)));
     }
     if (start.size() == ranges_.size()) swarm.starts = {start};
     return swarm;

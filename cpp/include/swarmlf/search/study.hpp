@@ -30,7 +30,8 @@ struct Study {
   }
 
   /// One fit. A diverging one scores worst. `keep`, if given, takes its factors if they are better.
-  Trial run(const Settings& position, const Workers& workers, std::pair<Settings, Snapshot>* keep = nullptr) const {
+  Trial run(const Settings& position, const Workers& workers,
+            std::pair<Settings, Snapshot>* keep = nullptr) const {
     Log log;
     const AnyOptions options = options_at(position);
     Training training = options.prepare(problem, workers, log);
@@ -41,7 +42,8 @@ struct Study {
       trial.stop = Stop::diverged;
     }
     if (trial.stop != Stop::diverged) trial.error = training.outward(training.best.error);
-    if (keep != nullptr && std::isfinite(trial.error) && training.best.error < keep->second.error) *keep = {position, training.best};
+    if (keep != nullptr && std::isfinite(trial.error) && training.best.error < keep->second.error)
+      *keep = {position, training.best};
     trial.steps = static_cast<int>(log.history.size());
     trial.seconds = log.seconds();
     return trial;
@@ -51,7 +53,8 @@ struct Study {
   [[nodiscard]] std::uint32_t fingerprint() const {
     const Tiles& tiles = problem.tiles;
     return crc32(bytes_of(tiles.entries.data(), tiles.entries.size()),
-                 crc32(bytes_of(tiles.starts.data(), tiles.starts.size()), crc32(bytes_of(&problem.scale, 1))));
+                 crc32(bytes_of(tiles.starts.data(), tiles.starts.size()),
+                       crc32(bytes_of(&problem.scale, 1))));
   }
 
   void pack(const Sink& sink) const {

@@ -33,24 +33,31 @@ struct SwarmOptions {
 
 class Swarm {
  public:
-  explicit Swarm(SwarmOptions options) : options_(std::move(options)), random_(options_.seed, Stream::swarm) {
+  explicit Swarm(SwarmOptions options)
+      : options_(std::move(options)), random_(options_.seed, Stream::swarm) {
     const std::size_t dimensions = options_.low.size();
-    require(dimensions > 0 && options_.high.size() == dimensions && options_.max_speed.size() == dimensions,
+    require(dimensions > 0 && options_.high.size() == dimensions &&
+                options_.max_speed.size() == dimensions,
             "a swarm needs a low, a high and a max_speed for each dimension");
-    require(options_.particles > 0 && options_.particles <= 1000000 && options_.starts.size() <= options_.particles,
+    require(options_.particles > 0 && options_.particles <= 1000000 &&
+                options_.starts.size() <= options_.particles,
             "a swarm needs 1 to 1,000,000 particles, and no more starts than particles");
-    require(std::isfinite(options_.rho + options_.c1 + options_.c2) && !std::isinf(options_.inertia),
-            "rho, c1, c2 and inertia must be finite");
+    require(
+        std::isfinite(options_.rho + options_.c1 + options_.c2) && !std::isinf(options_.inertia),
+        "rho, c1, c2 and inertia must be finite");
     positions_.assign(options_.particles, Position(dimensions));
     velocities_ = positions_;
     for (std::size_t axis = 0; axis < dimensions; ++axis) {
-      require(options_.low[axis] <= options_.high[axis] && std::isfinite(options_.high[axis] - options_.low[axis]) &&
+      require(options_.low[axis] <= options_.high[axis] &&
+                  std::isfinite(options_.high[axis] - options_.low[axis]) &&
                   options_.max_speed[axis] >= 0,
               "a swarm's bounds must be finite with low <= high, and its max_speed not negative");
-      for (Position& position : positions_) position[axis] = random_.uniform(options_.low[axis], options_.high[axis]);
+      for (Position& position : positions_)
+        position[axis] = random_.uniform(options_.low[axis], options_.high[axis]);
     }
     for (std::size_t particle = 0; particle < options_.starts.size(); ++particle) {
-      require(options_.starts[particle].size() == dimensions, "a start has the wrong number of dimensions");
+      require(options_.starts[particle].size() == dimensions,
+              "a start has the wrong number of dimensions");
       for (std::size_t axis = 0; axis < dimensions; ++axis) {
         positions_[particle][axis] = bounded(options_.starts[particle][axis], axis);
       }

@@ -17,17 +17,25 @@ class Tuning {
  public:
   /// PSLF's own search.
   Tuning(const Ratings& data, const PslfOptions& options, const Control& control = {})
-      : options_(options), job_(data, with_hold_out(options_), control), study_(make_study()),
-        search_(options.ranges(run_pilot(options)), options, options.random_state, search_tolerance) {}
+      : options_(options),
+        job_(data, with_hold_out(options_), control),
+        study_(make_study()),
+        search_(options.ranges(run_pilot(options)), options, options.random_state,
+                search_tolerance) {}
 
   /// Any solver, over named ranges.
   Tuning(const Ratings& data, const AnyOptions& options, const std::vector<Range>& ranges,
          const SearchOptions& search, const Control& control = {})
-      : options_(checked(options, ranges)), job_(data, with_hold_out(options_), control), study_(make_study()),
-        search_(ranges, with_settings(search, {}), options.common().random_state, search_tolerance) {}
+      : options_(checked(options, ranges)),
+        job_(data, with_hold_out(options_), control),
+        study_(make_study()),
+        search_(ranges, with_settings(search, {}), options.common().random_state,
+                search_tolerance) {}
 
   [[nodiscard]] const Study& study() const { return study_; }
   [[nodiscard]] const Search& search() const { return search_; }
+
+  [[nodiscard]] bool done() const { return pilot_cancelled_ || search_.done(); }
 
   /// Runs a trial in this process.
   Trial run(const Settings& position) { return study_.run(position, job_.workers, &kept_); }
@@ -37,7 +45,7 @@ class Tuning {
   /// Runs the whole search in this process.
   Model run_all() {
     try {
-      while (!search_.done()) {
+      while (!done()) {
         std::vector<Trial> trials;
         for (const Settings& position : search_.ask()) trials.push_back(run(position));
         tell(trials);
@@ -48,13 +56,17 @@ class Tuning {
     return finish();
   }
 
-  /// Makes the model; call it once. `at_once` takes the best factors at hand, and trains no more.
+  /// Makes the model. `at_once` takes the best factors at hand, and trains no more.
   Model finish(bool at_once = false) {
+    require(!std::exchange(finished_, true), "a search makes its model only once");
+    at_once = at_once || pilot_cancelled_;
+    if (at_once) job_.ignore_cancelling();
     const bool at_hand = !kept_.second.factors.empty();
     if (at_once && !at_hand && study_.start.factors.empty()) throw Cancelled();
     // Too few entries to hold any out leave nothing to choose by.
     const bool searched = job_.problem.has_validation();
-    require<Diverged>(at_once || search_.found_any(), "every trial diverged: narrow the ranges, or set standardize=True");
+    require<Diverged>(at_once || search_.found_any(),
+                      "every trial diverged: narrow the ranges, or set standardize=True");
     const Settings position = at_once ? kept_.first : searched ? search_.best() : first_position_;
     const AnyOptions options = study_.options_at(position);
     Log steps;
@@ -79,8 +91,9 @@ class Tuning {
   static constexpr double search_tolerance = 1e-5;
 
   static AnyOptions checked(const AnyOptions& options, const std::vector<Range>& ranges) {
-    constexpr std::array<std::string_view, 7> shaping{"random_state", "metric", "standardize", "biases",
-                                                      "pattern_prior", "validation_fraction", "refit"};
+    constexpr std::array<std::string_view, 7> shaping{
+        "random_state",        "metric", "standardize", "biases", "pattern_prior",
+        "validation_fraction", "refit"};
     require(options.get_if<PslfOptions>() == nullptr, "PSLF is a search already: tune SLF instead");
     Settings lows;
     Settings highs;
@@ -105,14 +118,20 @@ class Tuning {
     return options;
   }
 
-  [[nodiscard]] Study make_study() const { return {job_.problem, options_.kind(), options_.settings(), {}}; }
+  [[nodiscard]] Study make_study() const {
+    return {job_.problem, options_.kind(), options_.settings(), {}};
+  }
 
   /// Returns the λ to search around.
   double run_pilot(const PslfOptions& options) {
     Log steps;
     Training training = options_.prepare(job_.problem, job_.workers, steps);
     if (options.trial_steps > 0) {
-      options_.train(training);
+      try {
+        options_.train(training);
+      } catch (const Cancelled&) {
+        pilot_cancelled_ = true;
+      }
       study_.start = training.best;
       study_.settings["max_steps"] = options.trial_steps;
     }
@@ -122,6 +141,8 @@ class Tuning {
   AnyOptions options_;
   Job job_;
   Study study_;
+  bool pilot_cancelled_ = false;
+  bool finished_ = false;
   Search search_;
   Settings first_position_ = search_.ask().front();
   std::pair<Settings, Snapshot> kept_;  ///< the best trial that ran here

@@ -31,18 +31,24 @@ struct AdamOptions : SgdOptions {
 class AdamSolver {
  public:
   AdamSolver(Training& training, const AdamOptions& options)
-      : training_(training), options_(options), rate_(options.learning_rate, 0.001, options.rate_decay) {
+      : training_(training),
+        options_(options),
+        rate_(options.learning_rate, 0.001, options.rate_decay) {
     forget();
   }
 
   double pass() {
     const kernels::Objective objective = training_.kernel_objective();
-    const kernels::AdamState state{first_.row(0), second_.row(0), decayed_.data(), rate_.next(),
-                                   static_cast<float>(options_.beta1), static_cast<float>(options_.beta2),
+    const kernels::AdamState state{first_.row(0),
+                                   second_.row(0),
+                                   decayed_.data(),
+                                   rate_.next(),
+                                   static_cast<float>(options_.beta1),
+                                   static_cast<float>(options_.beta2),
                                    static_cast<float>(options_.epsilon)};
-    const double squares = training_.problem.tiles.sum(training_.part, training_.workers, [&](kernels::Entries tile) {
-      return kernels::active().adam(tile, objective, state);
-    });
+    const double squares = training_.problem.tiles.sum(
+        training_.part, training_.workers,
+        [&](kernels::Entries tile) { return kernels::active().adam(tile, objective, state); });
     return std::sqrt(squares / training_.entry_count());
   }
 

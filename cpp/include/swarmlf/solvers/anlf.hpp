@@ -14,8 +14,9 @@ namespace swarmlf {
 struct AnlfOptions : NonnegativeOptions {
   static constexpr std::string_view kind = "anlf";
 
-  double augmentation = automatic;  ///< the paper's λ: a row with n entries is tied to its copy by λn
-  double dual_step = 1;     ///< the paper's η; above 2 the multipliers are unstable
+  double augmentation =
+      automatic;         ///< the paper's λ: a row with n entries is tied to its copy by λn
+  double dual_step = 1;  ///< the paper's η; above 2 the multipliers are unstable
 
   AnlfOptions() { init_high = 0.004; }
 
@@ -37,10 +38,15 @@ struct AnlfOptions : NonnegativeOptions {
 class AnlfSolver {
  public:
   AnlfSolver(Training& training, const AnlfOptions& options)
-      : training_(training), options_(options), rows_(training.factors.rows()),
+      : training_(training),
+        options_(options),
+        rows_(training.factors.rows()),
         entries_(training.problem.tiles.of(training.part)),
-        free_(rows_ * training.layout.rank), multipliers_(free_.size()),
-        residuals_(entries_.size()), sums_(rows_), changes_(rows_),
+        free_(rows_ * training.layout.rank),
+        multipliers_(free_.size()),
+        residuals_(entries_.size()),
+        sums_(rows_),
+        changes_(rows_),
         augmentation_(or_else(options.augmentation, options.standardize ? 0.25 : 0.5)) {
     restart();
   }
@@ -81,28 +87,36 @@ class AnlfSolver {
       }
     }
     const float* factors = training_.factors.row(0);
-    training_.workers.for_ranges(entries_.size(), entry_grain, [&](std::size_t begin, std::size_t end) {
-      kernels::active().score(entries_.subspan(begin, end - begin), factors, factors, training_.factors.width, &residuals_[begin]);
-      for (std::size_t at = begin; at < end; ++at) residuals_[at] = entries_[at].value - residuals_[at];
-    });
+    training_.workers.for_ranges(
+        entries_.size(), entry_grain, [&](std::size_t begin, std::size_t end) {
+          kernels::active().score(entries_.subspan(begin, end - begin), factors, factors,
+                                  training_.factors.width, &residuals_[begin]);
+          for (std::size_t at = begin; at < end; ++at)
+            residuals_[at] = entries_[at].value - residuals_[at];
+        });
   }
 
-  /// One pass both brings the residuals up to date with the column that moved last, and sums for this one.
+  /// One pass both brings the residuals up to date with the column that moved last, and sums for
+  /// this one.
   double sum_column(std::size_t lane) {
     std::fill(sums_.begin(), sums_.end(), Sums{});
     const float* column = &free_[lane * rows_];
     const float* moved = &free_[moved_lane_ * rows_];
-    return training_.problem.tiles.sum(training_.part, training_.workers, [&](kernels::Entries tile) {
-      float* residual = residuals_.data() + (tile.data() - entries_.data());
-      float squares = 0;
-      for (const auto& [user, item, value] : tile) {
-        const float error = *residual++ -= changes_[user] * moved[item] + (moved[user] - changes_[user]) * changes_[item];
-        sums_[user] = {sums_[user].pull + column[item] * error, sums_[user].curvature + column[item] * column[item]};
-        sums_[item] = {sums_[item].pull + column[user] * error, sums_[item].curvature + column[user] * column[user]};
-        squares += error * error;
-      }
-      return squares;
-    });
+    return training_.problem.tiles.sum(
+        training_.part, training_.workers, [&](kernels::Entries tile) {
+          float* residual = residuals_.data() + (tile.data() - entries_.data());
+          float squares = 0;
+          for (const auto& [user, item, value] : tile) {
+            const float error = *residual++ -=
+                changes_[user] * moved[item] + (moved[user] - changes_[user]) * changes_[item];
+            sums_[user] = {sums_[user].pull + column[item] * error,
+                           sums_[user].curvature + column[item] * column[item]};
+            sums_[item] = {sums_[item].pull + column[user] * error,
+                           sums_[item].curvature + column[user] * column[user]};
+            squares += error * error;
+          }
+          return squares;
+        });
   }
 
   void move_column(std::size_t lane) {

@@ -16,11 +16,13 @@ namespace swarmlf {
 
 class AnyOptions {
  public:
-  using Variant = std::variant<PlfaOptions, PslfOptions, SgdOptions, AdamOptions, SlfOptions, NlfOptions, AnlfOptions>;
+  using Variant = std::variant<PlfaOptions, PslfOptions, SgdOptions, AdamOptions, SlfOptions,
+                               NlfOptions, AnlfOptions>;
 
   /// Checks every field.
   template <std::derived_from<CommonOptions> Options>
-  AnyOptions(const Options& options) : options_(with_settings(options, {})) {}  // NOLINT(*-explicit-*)
+  AnyOptions(const Options& options)
+      : options_(with_settings(options, {})) {}  // NOLINT(*-explicit-*)
 
   /// The defaults of the solver named `kind`, or its paper's settings.
   template <std::size_t Index = 0>
@@ -45,7 +47,8 @@ class AnyOptions {
   }
 
   [[nodiscard]] AnyOptions with(const Settings& changes) const {
-    return visit([&](const auto& options) -> AnyOptions { return with_settings(options, changes); });
+    return visit(
+        [&](const auto& options) -> AnyOptions { return with_settings(options, changes); });
   }
 
   [[nodiscard]] Settings settings() const {
@@ -61,11 +64,14 @@ class AnyOptions {
   }
 
   [[nodiscard]] bool nonnegative() const {
-    return visit([]<class Options>(const Options&) { return std::is_base_of_v<NonnegativeOptions, Options>; });
+    return visit([]<class Options>(const Options&) {
+      return std::is_base_of_v<NonnegativeOptions, Options>;
+    });
   }
 
   [[nodiscard]] Training prepare(const Problem& problem, const Workers& workers, Log& log) const {
-    return {problem, common(), workers, log, visit([](const auto& options) { return options.spare_matrices; })};
+    return {problem, common(), workers, log,
+            visit([](const auto& options) { return options.spare_matrices; })};
   }
 
   Stop train(Training& training) const {

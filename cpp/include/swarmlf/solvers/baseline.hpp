@@ -7,7 +7,6 @@
 #include <cstddef>
 #include <numeric>
 #include <span>
-#include <utility>
 
 #include "swarmlf/base/dense.hpp"
 #include "swarmlf/data/sides.hpp"
@@ -50,10 +49,15 @@ inline double likeliest_penalty(RowRange rows, std::span<const float> counts,
 }  // namespace detail
 
 inline Baseline fit_baseline(const Tiles& tiles, const PerSide<RowRange>& rows,
-                             std::span<const float> counts, bool with_biases, const Workers& workers) {
+                             std::span<const float> counts, bool with_biases,
+                             const Workers& workers) {
   Baseline baseline{Array<float>(counts.size(), 0.0F), Array<float>(counts.size(), 1.0F)};
   float* const biases = baseline.biases.data();
   const auto entries = static_cast<double>(tiles.of(Part::training).size());
+  struct Terms {
+    double for_row;
+    double for_total;
+  };
   Array<double> sums(counts.size());
   const auto sum_residuals = [&](Side side, const auto& terms) {
     std::fill(sums.begin(), sums.end(), 0.0);
@@ -72,7 +76,7 @@ inline Baseline fit_baseline(const Tiles& tiles, const PerSide<RowRange>& rows,
   for (const Side side : {Side::items, Side::users, Side::items}) {
     if (!with_biases) break;
     std::fill(biases + rows[side].begin, biases + rows[side].end, 0.0F);
-    const double squares = sum_residuals(side, [](double e) { return std::pair(e, e * e); });
+    const double squares = sum_residuals(side, [](double e) { return Terms{e, e * e}; });
     baseline.penalty[side] = detail::likeliest_penalty(rows[side], counts, sums, squares, entries);
     for (std::size_t row = rows[side].begin; row < rows[side].end; ++row) {
       biases[row] = static_cast<float>(sums[row] / (counts[row] + baseline.penalty[side]));
@@ -80,11 +84,13 @@ inline Baseline fit_baseline(const Tiles& tiles, const PerSide<RowRange>& rows,
   }
 
   constexpr double typical_entries = 10;  // a user's variance starts from this many of the average
-  baseline.mean_absolute = sum_residuals(Side::users, [](double e) { return std::pair(e * e, std::abs(e)); }) / entries;
+  baseline.mean_absolute =
+      sum_residuals(Side::users, [](double e) { return Terms{e * e, std::abs(e)}; }) / entries;
   const double variance = std::max(std::accumulate(sums.begin(), sums.end(), 0.0) / entries, 1e-12);
   baseline.deviation = std::sqrt(variance);
   for (std::size_t user = rows.users.begin; user < rows.users.end; ++user) {
-    const double ratio = (sums[user] / variance + typical_entries) / (counts[user] + typical_entries);
+    const double ratio =
+        (sums[user] / variance + typical_entries) / (counts[user] + typical_entries);
     baseline.noise_ratios[user] = static_cast<float>(std::clamp(ratio, 0.1, 10.0));
   }
   return baseline;

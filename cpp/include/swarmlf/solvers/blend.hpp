@@ -23,7 +23,8 @@ struct Blend {
   double shift = 0;
 
   /// Rewrites a row, or the centre itself, in place.
-  void apply(const Layout& layout, Side side, const float* centre, float* row, bool shifted = true) const {
+  void apply(const Layout& layout, Side side, const float* centre, float* row,
+             bool shifted = true) const {
     const auto mixed = [&](std::size_t lane, double departure) {
       return centre[lane] + departure * (row[lane] - centre[lane]);
     };
@@ -33,15 +34,21 @@ struct Blend {
     }
     if (layout.biases) {
       const std::size_t lane = Layout::bias_lane(side);
-      row[lane] = static_cast<float>(mixed(lane, bias[side]) + (shifted && side == Side::users ? shift : 0));
+      row[lane] = static_cast<float>(mixed(lane, bias[side]) +
+                                     (shifted && side == Side::users ? shift : 0));
     }
   }
 };
 
 class BlendFit {
  public:
-  BlendFit(std::span<const Entry> entries, const Matrix& factors, const Matrix& centres, Metric metric, const Workers& workers)
-      : entries_(entries), factors_(factors), centres_(centres), workers_(workers), count_(static_cast<double>(entries.size())) {
+  BlendFit(std::span<const Entry> entries, const Matrix& factors, const Matrix& centres,
+           Metric metric, const Workers& workers)
+      : entries_(entries),
+        factors_(factors),
+        centres_(centres),
+        workers_(workers),
+        count_(static_cast<double>(entries.size())) {
     if (metric == Metric::rmse) {
       measure(0);
       solve_all();
@@ -78,14 +85,17 @@ class BlendFit {
   double measure(float floor) {
     products_ = {};
     double absolute = 0;
-    for (const Sums& part : workers_.map_ranges(entries_.size(), 4 * batch, [&](std::size_t begin, std::size_t end) {
+    for (const Sums& part :
+         workers_.map_ranges(entries_.size(), 4 * batch, [&](std::size_t begin, std::size_t end) {
            Sums sums;
-           for (; begin < end; begin += batch) add_batch(entries_.subspan(begin, std::min(batch, end - begin)), floor, sums);
+           for (; begin < end; begin += batch)
+             add_batch(entries_.subspan(begin, std::min(batch, end - begin)), floor, sums);
            return sums;
          })) {
       absolute += part.absolute;
       for (std::size_t row = 0; row < terms; ++row) {
-        for (std::size_t column = 0; column < terms; ++column) products_[row][column] += part.products[row][column];
+        for (std::size_t column = 0; column < terms; ++column)
+          products_[row][column] += part.products[row][column];
       }
     }
     return absolute / count_;
@@ -98,7 +108,8 @@ class BlendFit {
     std::array<std::array<float, batch>, 4> scores;  // NOLINT(*-member-init)
     const std::array<const Matrix*, 2> sources{&centres, &factors};
     for (std::size_t pair = 0; pair < 4; ++pair) {
-      kernels::active().score(entries, sources[pair / 2]->row(0), sources[pair % 2]->row(0), factors.width, scores[pair].data());
+      kernels::active().score(entries, sources[pair / 2]->row(0), sources[pair % 2]->row(0),
+                              factors.width, scores[pair].data());
     }
     std::array<std::array<float, batch>, terms> columns{};
     for (std::size_t at = 0; at < entries.size(); ++at) {
@@ -106,7 +117,8 @@ class BlendFit {
       std::array<float, 4> product{};
       for (std::size_t pair = 0; pair < 4; ++pair) {
         const float* user = sources[pair / 2]->row(entry.user);
-        product[pair] = scores[pair][at] - user[0] - user[1] * sources[pair % 2]->row(entry.item)[1];
+        product[pair] =
+            scores[pair][at] - user[0] - user[1] * sources[pair % 2]->row(entry.item)[1];
       }
       const float* user = factors.row(entry.user);
       const float user_centre = centres.row(entry.user)[0];
@@ -119,7 +131,8 @@ class BlendFit {
                                             product[1] - product[0],
                                             product[2] - product[0],
                                             product[3] - product[2] - product[1] + product[0]};
-      const double miss = std::abs(std::inner_product(values.begin(), values.end(), weights.begin(), 0.0));
+      const double miss =
+          std::abs(std::inner_product(values.begin(), values.end(), weights.begin(), 0.0));
       sums.absolute += miss;
       const float scale = floor > 0 ? 1 / std::sqrt(std::max(static_cast<float>(miss), floor)) : 1;
       for (std::size_t term = 0; term < terms; ++term) columns[term][at] = scale * values[term];
@@ -134,15 +147,23 @@ class BlendFit {
   /// The terms times these add up to the blend's error.
   [[nodiscard]] Terms coefficients() const {
     const auto& [bias, factors, product, shift] = blend_;
-    return {-1, shift, bias.users, bias.items, product, product * factors.items,
-            product * factors.users, product * factors.users * factors.items};
+    return {-1,
+            shift,
+            bias.users,
+            bias.items,
+            product,
+            product * factors.items,
+            product * factors.users,
+            product * factors.users * factors.items};
   }
 
   /// The error is linear in each number alone, so they are solved in turn. Each is held to its
   /// neutral value by a prior, which matters where there are few entries.
   void solve_all() {
     const double variance = mean_square();
-    const auto held_within = [variance](double deviation) { return variance / (deviation * deviation); };
+    const auto held_within = [variance](double deviation) {
+      return variance / (deviation * deviation);
+    };
     for (int round = 0; round < 30; ++round) {
       solve(blend_.product, 1, held_within(0.5));
       for (const Side side : both_sides) {
@@ -157,12 +178,14 @@ class BlendFit {
     const Terms weights = coefficients();
     double sum = 0;
     for (std::size_t row = 0; row < terms; ++row) {
-      for (std::size_t column = 0; column < terms; ++column) sum += weights[row] * products_[row][column] * weights[column];
+      for (std::size_t column = 0; column < terms; ++column)
+        sum += weights[row] * products_[row][column] * weights[column];
     }
     return std::abs(sum) / count_;
   }
 
-  /// Minimises the squared error plus stiffness · (number − neutral)², from three points of the parabola.
+  /// Minimises the squared error plus stiffness · (number − neutral)², from three points of the
+  /// parabola.
   void solve(double& number, double neutral, double stiffness) {
     std::array<double, 3> heights{};
     for (std::size_t point = 0; point < 3; ++point) {
@@ -170,7 +193,8 @@ class BlendFit {
       heights[point] = mean_square() * count_;
     }
     const double bend = heights[0] - 2 * heights[1] + heights[2] + 2 * stiffness;
-    number = neutral + (bend > 0 ? std::clamp((heights[0] - heights[2]) / (2 * bend), -1.0, 2.0) : 0);
+    number =
+        neutral + (bend > 0 ? std::clamp((heights[0] - heights[2]) / (2 * bend), -1.0, 2.0) : 0);
   }
 
   std::span<const Entry> entries_;

@@ -31,14 +31,17 @@ class ConjugateGradients {
   /// and is used up. `apply(v, out)` sets out = Av and returns vᵀAv. A zero in `inverse_diagonal`
   /// holds that unknown at zero.
   template <class Operator>
-  CgSummary solve(const Operator& apply, const float* inverse_diagonal, float* residual, float* solution,
-                  const CgOptions& options, const Workers& workers) {
+  CgSummary solve(const Operator& apply, const float* inverse_diagonal, float* residual,
+                  float* solution, const CgOptions& options, const Workers& workers) {
     constexpr std::size_t grain = 16384;
     const kernels::Table& kernel = kernels::active();
-    const kernels::CgVectors vectors{solution, residual, direction_.data(), image_.data(), inverse_diagonal};
+    const kernels::CgVectors vectors{solution, residual, direction_.data(), image_.data(),
+                                     inverse_diagonal};
     const std::size_t size = direction_.size();
 
-    double square = workers.sum(size, grain, [&](std::size_t begin, std::size_t end) { return kernel.cg_start(vectors, begin, end); });
+    double square = workers.sum(size, grain, [&](std::size_t begin, std::size_t end) {
+      return kernel.cg_start(vectors, begin, end);
+    });
     const double goal = std::max(square * options.relative_tolerance * options.relative_tolerance,
                                  options.absolute_tolerance * options.absolute_tolerance);
     CgSummary summary;
@@ -52,7 +55,9 @@ class ConjugateGradients {
       summary.converged = next <= goal;
       if (++summary.iterations >= options.max_iterations || summary.converged) return summary;
       const auto memory = static_cast<float>(next / std::exchange(square, next));
-      workers.for_ranges(size, grain, [&](std::size_t begin, std::size_t end) { kernel.cg_turn(vectors, memory, begin, end); });
+      workers.for_ranges(size, grain, [&](std::size_t begin, std::size_t end) {
+        kernel.cg_turn(vectors, memory, begin, end);
+      });
     }
   }
 

@@ -19,7 +19,8 @@ template <class Solver>
 Stop run_epochs(Training& training, int epochs, Solver& solver) {
   constexpr int unvalidated_keep_period = 8;  // a copy of the factors can cost as much as a pass
   const bool validating = training.validating();
-  Patience patience(training.options.patience, training.options.tol, validating ? training.plateau() : 0);
+  Patience patience(training.options.patience, training.options.tol,
+                    validating ? training.plateau() : 0);
   for (int epoch = 1, kept_epoch = 0; epoch <= epochs; ++epoch) {
     const double residual = solver.pass();
     double error = worst_error;
@@ -39,7 +40,8 @@ Stop run_epochs(Training& training, int epochs, Solver& solver) {
       epoch = kept_epoch;
       continue;
     }
-    training.log.add({{"step", static_cast<double>(training.log.history.size() + 1)}, {"error", training.outward(error)}});
+    training.log.add({{"step", static_cast<double>(training.log.history.size() + 1)},
+                      {"error", training.outward(error)}});
     if (validating && patience.exhausted(error)) return Stop::converged;
   }
   return Stop::max_steps;

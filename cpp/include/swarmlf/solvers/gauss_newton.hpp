@@ -13,7 +13,8 @@ class GaussNewton {
   GaussNewton(Training& training, bool precondition)
       : descent(Matrix::unset(training.factors.rows(), training.factors.width)),
         preconditioner(Matrix::unset(training.factors.rows(), training.factors.width)),
-        training_(training), precondition_(precondition) {}
+        training_(training),
+        precondition_(precondition) {}
 
   /// Starts `descent` and `preconditioner` with the entries' share, and returns the loss.
   double linearise_loss() {
@@ -21,7 +22,8 @@ class GaussNewton {
     clear_rows(descent, {0, descent.rows()}, training_.workers);
     if (precondition_) clear_rows(preconditioner, {0, descent.rows()}, training_.workers);
     return over_entries([&](kernels::Entries tile) {
-      return kernels::active().gradient(tile, objective, descent.row(0), precondition_ ? preconditioner.row(0) : nullptr);
+      return kernels::active().gradient(tile, objective, descent.row(0),
+                                        precondition_ ? preconditioner.row(0) : nullptr);
     });
   }
 
@@ -29,7 +31,8 @@ class GaussNewton {
   double linearise_penalty(kernels::Damping damping) {
     damping_ = damping;
     return over_rows([&](kernels::Rows rows, const kernels::Objective& objective) {
-      return kernels::active().penalty_gradient(rows, objective, damping, precondition_, descent.row(0), preconditioner.row(0));
+      return kernels::active().penalty_gradient(rows, objective, damping, precondition_,
+                                                descent.row(0), preconditioner.row(0));
     });
   }
 
@@ -42,8 +45,8 @@ class GaussNewton {
     });
     const kernels::Objective objective = training_.kernel_objective();
     return diagonal + over_entries([&](kernels::Entries tile) {
-      return kernels::active().product(tile, objective, direction, image);
-    });
+             return kernels::active().product(tile, objective, direction, image);
+           });
   }
 
   Matrix descent;         ///< minus half the gradient
@@ -58,7 +61,8 @@ class GaussNewton {
   template <class Task>
   double over_rows(const Task& task) {
     const kernels::Objective objective = training_.kernel_objective();
-    return training_.objective.sum_rows(objective, [&](kernels::Rows rows) { return task(rows, objective); });
+    return training_.objective.sum_rows(objective,
+                                        [&](kernels::Rows rows) { return task(rows, objective); });
   }
 
   Training& training_;

@@ -28,7 +28,8 @@ struct NonnegativeOptions : CommonOptions {
   void each(const Visit& visit) {
     CommonOptions::each(visit);
     visit("epochs", epochs, allowed::count);
-    require(!biases && !pattern_prior && !blend && !robust_loss && noise_weighting == 0 && init_low >= 0,
+    require(!biases && !pattern_prior && !blend && !robust_loss && noise_weighting == 0 &&
+                init_low >= 0,
             "a non-negative model has no biases, pattern_prior, blend, robust_loss or "
             "noise_weighting, and its init_low cannot be negative");
   }
@@ -36,7 +37,8 @@ struct NonnegativeOptions : CommonOptions {
 
 inline void require_nonnegative(const Problem& problem) {
   const std::span<const Entry> entries = problem.tiles.of(Part::all);
-  require(std::none_of(entries.begin(), entries.end(), [](const Entry& entry) { return entry.value < 0; }),
+  require(std::none_of(entries.begin(), entries.end(),
+                       [](const Entry& entry) { return entry.value < 0; }),
           "NLF and ANLF cannot fit negative values: subtract the smallest value from all of them "
           "first, or use PLFA or PSLF");
 }
@@ -81,14 +83,15 @@ class NlfSolver {
     clear_rows(observed_, rows, training_.workers);
     clear_rows(predicted_, rows, training_.workers);
     training_.problem.tiles.visit(training_.part, training_.workers, [&](kernels::Entries tile) {
-      kernels::active().nonnegative_sums(tile, side == Side::users, objective.factors, observed_.row(0),
-                                         predicted_.row(0), objective.width);
+      kernels::active().nonnegative_sums(tile, side == Side::users, objective.factors,
+                                         observed_.row(0), predicted_.row(0), objective.width);
     });
     for_rows(rows, training_.workers, [&](std::size_t row) {
       const float penalty = objective.terms[row].penalty / objective.terms[row].inverse_count;
       float* factors = training_.factors.row(row);
       for (std::size_t lane = 0; lane < objective.width; ++lane) {
-        factors[lane] *= observed_.row(row)[lane] / std::max(predicted_.row(row)[lane] + penalty * factors[lane], 1e-30F);
+        factors[lane] *= observed_.row(row)[lane] /
+                         std::max(predicted_.row(row)[lane] + penalty * factors[lane], 1e-30F);
       }
     });
   }

@@ -15,19 +15,25 @@ namespace swarmlf {
 inline Layout layout_for(const Problem& problem, const CommonOptions& options) {
   constexpr int smallest_rank_with_gain = 8;
   Layout layout{static_cast<std::size_t>(options.rank), options.biases,
-                options.biases && options.user_gain && (options.rank == 0 || options.rank >= smallest_rank_with_gain)};
+                options.biases && options.user_gain &&
+                    (options.rank == 0 || options.rank >= smallest_rank_with_gain)};
   if (options.rank == 0) {
-    layout.rank = natural_width(problem.tiles.entries.size(), problem.row_count()) - layout.first_factor() +
-                  (layout.gain ? 1 : 0);
+    layout.rank = natural_width(problem.tiles.entries.size(), problem.row_count()) -
+                  layout.first_factor() + (layout.gain ? 1 : 0);
   }
   return layout;
 }
 
 class Objective {
  public:
-  Objective(const Problem& problem, const CommonOptions& options, const Layout& layout, const Workers& workers)
-      : problem_(problem), options_(options), layout_(layout), workers_(workers),
-        terms_(problem.row_count()), unit_penalties_(problem.row_count()) {
+  Objective(const Problem& problem, const CommonOptions& options, const Layout& layout,
+            const Workers& workers)
+      : problem_(problem),
+        options_(options),
+        layout_(layout),
+        workers_(workers),
+        terms_(problem.row_count()),
+        unit_penalties_(problem.row_count()) {
     for (const Side side : both_sides) {
       typical_count_[side] = typical_count(side);
       penalty_[side] = {.exponent = options.reg_exponent,
@@ -35,8 +41,9 @@ class Objective {
                         .bias = options.bias_reg * bias_share * problem.baseline.penalty[side]};
     }
     count(Part::training);
-    follow_noise(options.metric == Metric::rmse ? problem.baseline.deviation : problem.baseline.mean_absolute);
-    set_reg(or_else(options.reg, knob("NOMINAL", nominal_share) * noise_edge()));
+    follow_noise(options.metric == Metric::rmse ? problem.baseline.deviation
+                                                : problem.baseline.mean_absolute);
+    set_reg(or_else(options.reg, nominal_share * noise_edge()));
   }
 
   /// The λ above which pure noise earns no factor. It is the spectral norm of noise under the
@@ -48,7 +55,8 @@ class Objective {
     unit.reg = 1;
     const double on_users = unit.on_factors(users);
     unit.pivot = penalty_.items.pivot;
-    return noise_ * (std::sqrt(users) + std::sqrt(items)) / std::sqrt(on_users * unit.on_factors(items));
+    return noise_ * (std::sqrt(users) + std::sqrt(items)) /
+           std::sqrt(on_users * unit.on_factors(items));
   }
 
   /// The share of the edge that is best on most data.
@@ -58,9 +66,10 @@ class Objective {
   void follow_noise(double error) {
     noise_ = std::clamp(error, 1e-4, 1e15);
     if (options_.metric == Metric::mae && options_.robust_loss) {
-      // Beyond the limit every residual pulls alike, as under the absolute loss, and as hard as
-      // a typical one does under the squared loss.
-      loss = {static_cast<float>(noise_ * options_.huber_width), static_cast<float>(knob("HUBS", 1) / options_.huber_width)};
+      // Beyond the limit every residual pulls alike, as under the absolute loss, and about as hard
+      // as a typical one does under the squared loss.
+      loss = {static_cast<float>(noise_ * options_.huber_width),
+              static_cast<float>(1.3 / options_.huber_width)};
     }
   }
 
@@ -82,25 +91,31 @@ class Objective {
     const Array<float>& counts = problem_.counts(part);
     const Array<float>& noise = problem_.baseline.noise_ratios;
     const auto exponent = static_cast<float>(-options_.noise_weighting);
-    const double weight_sum = workers_.sum(problem_.rows.users.end, row_grain, [&](std::size_t begin, std::size_t end) {
-      double sum = 0;
-      for (std::size_t user = begin; user < end; ++user) {
-        terms_[user].weight = std::pow(noise[user], exponent);
-        sum += counts[user] * terms_[user].weight;
-      }
-      return sum;
-    });
-    const auto mean_weight = static_cast<float>(weight_sum / static_cast<double>(problem_.tiles.of(part).size()));
+    const double weight_sum =
+        workers_.sum(problem_.rows.users.end, row_grain, [&](std::size_t begin, std::size_t end) {
+          double sum = 0;
+          for (std::size_t user = begin; user < end; ++user) {
+            terms_[user].weight = std::pow(noise[user], exponent);
+            sum += counts[user] * terms_[user].weight;
+          }
+          return sum;
+        });
+    const auto mean_weight =
+        static_cast<float>(weight_sum / static_cast<double>(problem_.tiles.of(part).size()));
 
     for (const Side side : both_sides) {
       Penalty unit = penalty_[side];
       unit.reg = 1;
       for_rows(problem_.rows[side], workers_, [&](std::size_t row) {
         const float count = std::max(counts[row], 1.0F);
-        const float weight = side == Side::users && exponent != 0 ? terms_[row].weight / mean_weight : 1;
-        const float step = row_rates_ ? std::min(largest_step, std::sqrt(plain_step_count / count)) : 1;
-        unit_penalties_[row] = static_cast<float>(unit.on_factors(count)) * std::sqrt(weight) / count;
-        terms_[row] = {.penalty = 0, .inverse_count = 1 / count, .weight = weight, .step = step / weight};
+        const float weight =
+            side == Side::users && exponent != 0 ? terms_[row].weight / mean_weight : 1;
+        const float step =
+            row_rates_ ? std::min(largest_step, std::sqrt(plain_step_count / count)) : 1;
+        unit_penalties_[row] =
+            static_cast<float>(unit.on_factors(count)) * std::sqrt(weight) / count;
+        terms_[row] = {
+            .penalty = 0, .inverse_count = 1 / count, .weight = weight, .step = step / weight};
       });
     }
     set_reg(reg());
@@ -129,16 +144,20 @@ class Objective {
   /// What an SGD update at `rate` does to each row.
   kernels::RowStep* steps(float rate, const kernels::Objective& objective) {
     if (steps_.empty()) steps_ = Array<kernels::RowStep>(terms_.size());
-    sum_rows(objective, [&](kernels::Rows rows) {
-      kernels::active().sgd_steps(rows, objective, rate, steps_.data());
-      return 0.0;
-    }, entry_grain);
+    sum_rows(
+        objective,
+        [&](kernels::Rows rows) {
+          kernels::active().sgd_steps(rows, objective, rate, steps_.data());
+          return 0.0;
+        },
+        entry_grain);
     return steps_.data();
   }
 
   /// Adds up `task(rows)` over pieces of both sides.
   template <class Task>
-  double sum_rows(const kernels::Objective& objective, const Task& task, std::size_t grain = row_grain / 2) const {
+  double sum_rows(const kernels::Objective& objective, const Task& task,
+                  std::size_t grain = row_grain / 2) const {
     double sum = 0;
     for (const Side side : both_sides) {
       const RowRange rows = problem_.rows[side];
@@ -155,7 +174,8 @@ class Objective {
  private:
   /// Factors explain part of what the baseline takes for noise, so biases need less shrinking.
   static constexpr double bias_share = 0.65;
-  static constexpr float plain_step_count = 300;  ///< the entries of a row that keeps the plain rate
+  static constexpr float plain_step_count =
+      300;  ///< the entries of a row that keeps the plain rate
   static constexpr float largest_step = 4;
 
   /// The geometric mean of n, weighted as the penalty weighs rows.

@@ -89,7 +89,8 @@ struct CommonOptions {
     visit("item_prior_ridge", item_prior_ridge, allowed::positive);
     visit("init_low", init_low, Allowed{-1e3, 1e3});
     visit("init_high", init_high, Allowed{init_low, 1e3});
-    require(init_low != 0 || init_high != 0, "init_low and init_high are both 0, and factors that start at zero never move");
+    require(init_low != 0 || init_high != 0,
+            "init_low and init_high are both 0, and factors that start at zero never move");
     visit("validation_fraction", validation_fraction, Allowed{0, 0.9}.or_automatic());
     visit("refit", refit, allowed::flag);
     visit("patience", patience, allowed::count);
@@ -118,9 +119,8 @@ inline std::string to_text(double number) {
 template <class Options>
 Settings settings_of(Options options) {
   Settings settings;
-  options.each([&](const char* name, auto& field, Allowed) {
-    settings[name] = static_cast<double>(field);
-  });
+  options.each(
+      [&](const char* name, auto& field, Allowed) { settings[name] = static_cast<double>(field); });
   return settings;
 }
 
@@ -132,10 +132,11 @@ Options with_settings(Options options, Settings changes) {
     const auto change = changes.extract(name);
     const double value = change ? change.mapped() : static_cast<double>(field);
     const bool in_range = value >= range.low && value <= range.high;
-    if (std::isnan(value) ? !range.may_be_automatic : !in_range || (whole && value != std::floor(value))) {
+    if (std::isnan(value) ? !range.may_be_automatic
+                          : !in_range || (whole && value != std::floor(value))) {
       throw std::invalid_argument(std::string(name) + " must be a " + (whole ? "whole " : "") +
-                                  "number from " + to_text(range.low) + " to " + to_text(range.high) +
-                                  ", not " + to_text(value));
+                                  "number from " + to_text(range.low) + " to " +
+                                  to_text(range.high) + ", not " + to_text(value));
     }
     field = static_cast<Field>(value);
   });

@@ -45,7 +45,9 @@ struct LogCounts {
 inline void finish_features(float* row, std::size_t width, float count, LogCounts logs) {
   normalise(row, width);
   row[0] = 1;
-  row[1] = static_cast<float>((std::log(std::max(count, 1.0F)) - logs.mean) / logs.deviation);
+  // A newcomer can have far fewer entries than any row that the prior was fitted to.
+  row[1] = static_cast<float>(
+      std::max(-2.0, (std::log(std::max(count, 1.0F)) - logs.mean) / logs.deviation));
 }
 
 /// The pattern of some entries, as a matrix that can be multiplied.
@@ -88,7 +90,8 @@ class PatternSvd {
     for_rows(pattern.rows[short_], pattern.workers, [&](std::size_t row) {
       Random random(seed, Stream::sketch, row);
       const double size = 1 / std::sqrt(std::max(pattern.counts[row], 1.0F));
-      std::generate_n(scratch_.row(row), width, [&] { return static_cast<float>(random.uniform(-size, size)); });
+      std::generate_n(scratch_.row(row), width,
+                      [&] { return static_cast<float>(random.uniform(-size, size)); });
     });
   }
 
@@ -112,7 +115,8 @@ class PatternSvd {
         const double square = ritz.values[column - plain_features];
         if (square < 1e-8) break;
         for (std::size_t row = 0; row < votes_.width; ++row) {
-          rotation(row, column) = ritz.vectors(column - plain_features, row) / (side == tall ? std::sqrt(square) : 1);
+          rotation(row, column) =
+              ritz.vectors(column - plain_features, row) / (side == tall ? std::sqrt(square) : 1);
         }
       }
       multiply(votes_, rotation.to_floats(), scratch_, pattern_.rows[side], pattern_.workers);
@@ -130,11 +134,13 @@ class PatternSvd {
     };
     const std::span<const Entry> entries = pattern_.tiles.of(pattern_.part);
     for (std::size_t begin = 0; begin < entries.size(); begin += entry_grain) {
-      for (const Entry& entry : entries.subspan(begin, std::min(entry_grain, entries.size() - begin))) {
+      for (const Entry& entry :
+           entries.subspan(begin, std::min(entry_grain, entries.size() - begin))) {
         if (component_[entry.user] == component_[entry.item]) continue;
         const std::uint32_t user = root(entry.user);
         const std::uint32_t item = root(entry.item);
-        component_[entry.user] = component_[entry.item] = component_[user] = component_[item] = std::min(user, item);
+        component_[entry.user] = component_[entry.item] = component_[user] = component_[item] =
+            std::min(user, item);
       }
       pattern_.workers.poll();
     }
@@ -142,9 +148,10 @@ class PatternSvd {
     members_.resize(rows.size());
     std::iota(members_.begin(), members_.end(), static_cast<std::uint32_t>(rows.begin));
     for (const std::uint32_t row : members_) component_[row] = root(row);
-    std::stable_sort(members_.begin(), members_.end(), [&](std::uint32_t left, std::uint32_t right) {
-      return component_[left] < component_[right];
-    });
+    std::stable_sort(members_.begin(), members_.end(),
+                     [&](std::uint32_t left, std::uint32_t right) {
+                       return component_[left] < component_[right];
+                     });
   }
 
   /// Each connected component has a singular value of 1 that says nothing; its vector is
@@ -181,7 +188,8 @@ class PatternSvd {
   }
 
   [[nodiscard]] SmallMatrix gram(const Matrix& matrix, Side side) const {
-    return cross_product(matrix, pattern_.counts.data(), matrix, pattern_.rows[side], pattern_.workers);
+    return cross_product(matrix, pattern_.counts.data(), matrix, pattern_.rows[side],
+                         pattern_.workers);
   }
 
   /// From `scratch_` into `votes_`, on the short side.
@@ -193,7 +201,8 @@ class PatternSvd {
       if (products(k, k) < 1e-11) products(k, k) = 0;
     }
     const SmallMatrix whitening = Cholesky(products).whiten(SmallMatrix::identity(votes_.width));
-    multiply(scratch_, whitening.transposed().to_floats(), votes_, pattern_.rows[short_], pattern_.workers);
+    multiply(scratch_, whitening.transposed().to_floats(), votes_, pattern_.rows[short_],
+             pattern_.workers);
   }
 
   const PatternMatrix& pattern_;

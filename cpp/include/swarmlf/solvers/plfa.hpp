@@ -26,7 +26,8 @@ struct PlfaOptions : CommonOptions {
   double max_velocity = 1;
   double min_rate = 0x1p-7;
   double max_rate = 0x1p-5;
-  bool anneal = true;  ///< a generation goes from its highest rate to its lowest, with a rate for each row
+  bool anneal =
+      true;  ///< a generation goes from its highest rate to its lowest, with a rate for each row
   double reg_decay = 0.95;
   int final_sweeps = 8;
 
@@ -79,31 +80,36 @@ class Plfa {
 
   /// Runs generations until the validation error stops improving. An open λ falls as they go.
   Stop search() {
-    Swarm swarm({.low = {options_.min_rate}, .high = {options_.max_rate}, .max_speed = {options_.max_velocity},
-                 .particles = static_cast<std::size_t>(options_.n_particles), .rho = options_.rho,
-                 .c1 = options_.c1, .c2 = options_.c2, .seed = options_.random_state});
-    RegPath path(training_, knob("START", 0.87), options_.reg_decay);
+    Swarm swarm({.low = {options_.min_rate},
+                 .high = {options_.max_rate},
+                 .max_speed = {options_.max_velocity},
+                 .particles = static_cast<std::size_t>(options_.n_particles),
+                 .rho = options_.rho,
+                 .c1 = options_.c1,
+                 .c2 = options_.c2,
+                 .seed = options_.random_state});
+    RegPath path(training_, 0.87, options_.reg_decay);
     for (generation_ = 1; generation_ <= options_.max_generations; ++generation_) {
       swarm.tell(run_generation(swarm.ask()));
-      if (std::isfinite(generation_error_) && !path.advance(generation_error_)) return Stop::converged;
+      if (std::isfinite(generation_error_) && !path.advance(generation_error_))
+        return Stop::converged;
     }
     return Stop::max_steps;
   }
 
   /// Sweeps at a falling rate from the best factors, at the λ that they were found with.
-  void finish(int sweeps) {
+  void finish(std::size_t sweeps) {
     const Settings tuned = training_.best.tuned;
     training_.objective.set_reg(tuned.at("reg"));
     const double highest = tuned.contains("max_rate") ? tuned.at("max_rate") : options_.max_rate;
-    const double fall = options_.min_rate / options_.max_rate;
     generation_ = 0;
-    for (int done = 0; done < sweeps; ++done) {
-      const double rate = 0.7 * highest * std::pow(fall, static_cast<double>(done) / std::max(sweeps - 1, 1));
-      const bool last = done + 1 == sweeps;
+    for (std::size_t done = 0; done < sweeps;) {
+      const double rate = 0.7 * highest * fall(done, sweeps);
+      const bool last = ++done == sweeps;
       const double error = take_sweep(rate, last);
       if (!std::isfinite(error) || (last && !std::isfinite(training_.consider(error, tuned)))) {
         undo();
-        done = -1;
+        done = 0;
       }
     }
   }
@@ -113,19 +119,25 @@ class Plfa {
     std::vector<std::size_t> order(positions.size());
     std::iota(order.begin(), order.end(), 0);
     if (options_.anneal) {
-      std::stable_sort(order.begin(), order.end(), [&](std::size_t left, std::size_t right) { return positions[left] > positions[right]; });
+      std::stable_sort(order.begin(), order.end(), [&](std::size_t left, std::size_t right) {
+        return positions[left] > positions[right];
+      });
     }
     std::vector<double> fitness(positions.size(), worst_error);
     generation_error_ = worst_error;
-    std::size_t turn = 0;
-    for (const std::size_t particle : order) {
-      const bool last = particle == order.back();
+    for (std::size_t turn = 0; turn < order.size(); ++turn) {
+      const std::size_t particle = order[turn];
+      const bool last = turn + 1 == order.size();
       double rate = positions[particle][0];
-      const double envelope = options_.max_rate * std::pow(options_.min_rate / options_.max_rate, turn++ / std::max(order.size() - 1.0, 1.0));
-      if (options_.anneal) rate = std::pow(rate, 1 - knob("ENV", 0.75)) * std::pow(envelope, knob("ENV", 0.75));
+      // At ρ = 1 all particles can sit on the upper bound. Meeting a falling rate halfway lets
+      // every generation end calm enough to be judged.
+      if (options_.anneal) rate = std::sqrt(rate * options_.max_rate * fall(turn, order.size()));
       double error = fitness[particle] = take_sweep(rate, last);
       if (std::isfinite(error) && (last || !options_.anneal)) {
-        error = training_.consider(error, {{"learning_rate", caution_ * rate}, {"min_rate", caution_ * options_.min_rate}, {"max_rate", caution_ * options_.max_rate}, {"generations", static_cast<double>(generation_)}});
+        error = training_.consider(error, {{"learning_rate", caution_ * rate},
+                                           {"min_rate", caution_ * options_.min_rate},
+                                           {"max_rate", caution_ * options_.max_rate},
+                                           {"generations", static_cast<double>(generation_)}});
         generation_error_ = std::min(generation_error_, error);
       }
       if (!std::isfinite(error)) {
@@ -137,6 +149,13 @@ class Plfa {
     return fitness;
   }
 
+  /// Goes from 1 to min_rate / max_rate over `turns`.
+  [[nodiscard]] double fall(std::size_t turn, std::size_t turns) const {
+    const double progress =
+        turns > 1 ? static_cast<double>(turn) / static_cast<double>(turns - 1) : 1;
+    return std::pow(options_.min_rate / options_.max_rate, progress);
+  }
+
   /// Returns the sweep's error, which is infinite if it diverged.
   double take_sweep(double rate, bool ends_generation) {
     rate *= caution_;
@@ -144,7 +163,7 @@ class Plfa {
     if (training_.blown_up(residual)) return worst_error;
     ++sweeps_since_prior_;
     if (ends_generation || prior_is_due()) {
-      ends_generation && generation_ != 0 ? training_.advance_prior() : training_.refit_prior();
+      ends_generation ? training_.advance_prior() : training_.refit_prior();
       sweeps_since_prior_ = 0;
     }
     const double error = training_.validating() ? training_.error() : residual;
@@ -165,7 +184,8 @@ class Plfa {
 
   void undo() {
     caution_ /= 2;
-    require<Diverged>(caution_ > 1e-30, "training diverged at every rate: set standardize=True, or lower reg");
+    require<Diverged>(caution_ > 1e-30,
+                      "training diverged at every rate: set standardize=True, or lower reg");
     training_.restore_best();
   }
 
@@ -177,10 +197,15 @@ class Plfa {
   int sweeps_since_prior_ = 0;
 };
 
-inline Stop train(Training& training, const PlfaOptions& options) { return Plfa(training, options).search(); }
+inline Stop train(Training& training, const PlfaOptions& options) {
+  return Plfa(training, options).search();
+}
 
 inline void resume(Training& training, const PlfaOptions& options, int effort) {
-  Plfa(training, options).finish(effort * options.final_sweeps);
+  const auto sweeps = static_cast<std::size_t>(effort) * options.final_sweeps;
+  const bool little_is_new =
+      training.problem.has_validation() && !training.problem.validation_matters();
+  Plfa(training, options).finish(little_is_new ? (sweeps + 1) / 2 : sweeps);
 }
 
 }  // namespace swarmlf

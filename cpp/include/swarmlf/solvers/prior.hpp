@@ -23,8 +23,12 @@ using Ridges = PerSide<Array<double>>;
 
 class Prior {
  public:
-  Prior(const Problem& problem, const Layout& layout, PerSide<double> ridge_scale, const Workers& workers)
-      : problem_(problem), layout_(layout), ridge_scale_(ridge_scale), workers_(workers),
+  Prior(const Problem& problem, const Layout& layout, PerSide<double> ridge_scale,
+        const Workers& workers)
+      : problem_(problem),
+        layout_(layout),
+        ridge_scale_(ridge_scale),
+        workers_(workers),
         features_(problem.features) {}
 
   [[nodiscard]] bool ready() const { return !ridges_.users.empty(); }
@@ -34,23 +38,33 @@ class Prior {
     // The number of features can change when the data grows.
     for (const Side side : both_sides) {
       ridges_[side] = Array<double>(2 * features_.width, ridges[side][ridges[side].size() - 1]);
-      std::copy_n(ridges[side].begin(), std::min(ridges[side].size(), ridges_[side].size()), ridges_[side].begin());
+      std::copy_n(ridges[side].begin(), std::min(ridges[side].size(), ridges_[side].size()),
+                  ridges_[side].begin());
     }
     prepare();
   }
 
   /// Sets the ridges from factors that were fitted without the prior. A feature that explains
-  /// them no better than a random direction would gets a ridge that switches it off.
+  /// them no better than a random direction would gets a ridge that switches it off. Later calls
+  /// judge only such features again: one that is on has shaped the factors, and would vouch for
+  /// itself.
   void weigh_evidence(const Matrix& factors) {
-    prepare();
-    for (const Side side : both_sides) ridges_[side] = evidence_ridges(side, factors);
+    constexpr double switched_off = 3;
+    if (!ready()) prepare();
+    for (const Side side : both_sides) {
+      Array<double> found = evidence_ridges(side, factors);
+      for (std::size_t at = 0; at < ridges_[side].size(); ++at) {
+        if (ridges_[side][at] < switched_off) found[at] = ridges_[side][at];
+      }
+      ridges_[side] = found;
+    }
     factorise();
   }
 
   /// Takes the features from every entry, where validation entries add enough to matter.
   void include_validation() {
     part_ = Part::all;
-    if (problem_.tiles.of(Part::validation).size() * 50 > problem_.tiles.entries.size()) {
+    if (problem_.validation_matters()) {
       features_ = problem_.pattern(part_, workers_).features(problem_.votes, problem_.log_counts);
     }
     if (ready()) prepare();
@@ -62,7 +76,8 @@ class Prior {
       const SmallMatrix sums = moments(side, factors);
       SmallMatrix map = solvers_[side][factor_lanes].solve(sums);
       if (layout_.biases) {
-        const SmallMatrix bias_map = solvers_[side][bias_lane].solve(sums.column(Layout::bias_lane(side)));
+        const SmallMatrix bias_map =
+            solvers_[side][bias_lane].solve(sums.column(Layout::bias_lane(side)));
         for (std::size_t feature = 0; feature < map.rows(); ++feature) {
           map(feature, Layout::bias_lane(side)) = bias_map(feature, 0);
           map(feature, Layout::unit_lane(side)) = feature == 0 ? 1 : 0;
@@ -85,10 +100,13 @@ class Prior {
   void prepare() {
     const Array<float>& counts = problem_.counts(part_);
     weights_ = Array<float>(counts.size());
-    std::transform(counts.begin(), counts.end(), weights_.begin(), [](float count) { return std::sqrt(count); });
+    std::transform(counts.begin(), counts.end(), weights_.begin(),
+                   [](float count) { return std::sqrt(count); });
     for (const Side side : both_sides) {
       gram_[side] = moments(side, features_);
-      filled_rows_[side] = static_cast<double>(std::count_if(&counts[problem_.rows[side].begin], counts.data() + problem_.rows[side].end, [](float count) { return count > 0; }));
+      filled_rows_[side] = static_cast<double>(
+          std::count_if(&counts[problem_.rows[side].begin], counts.data() + problem_.rows[side].end,
+                        [](float count) { return count > 0; }));
     }
     if (ready()) factorise();
   }
@@ -108,16 +126,19 @@ class Prior {
 
   /// How much of some lanes of `factors` each feature explains, as a multiple of what a random
   /// direction would.
-  [[nodiscard]] std::vector<double> explained(Side side, const Matrix& factors, const SmallMatrix& loadings,
-                                              std::size_t first_lane, std::size_t end_lane) const {
+  [[nodiscard]] std::vector<double> explained(Side side, const Matrix& factors,
+                                              const SmallMatrix& loadings, std::size_t first_lane,
+                                              std::size_t end_lane) const {
     double rest = 0;
     for (std::size_t row = problem_.rows[side].begin; row < problem_.rows[side].end; ++row) {
       const float* values = factors.row(row);
-      rest += weights_[row] * std::transform_reduce(values + first_lane, values + end_lane, values + first_lane, 0.0F);
+      rest += weights_[row] * std::transform_reduce(values + first_lane, values + end_lane,
+                                                    values + first_lane, 0.0F);
     }
     std::vector<double> shares(features_.width);
     for (std::size_t feature = 0; feature < shares.size(); ++feature) {
-      for (std::size_t lane = first_lane; lane < end_lane; ++lane) shares[feature] += loadings(feature, lane) * loadings(feature, lane);
+      for (std::size_t lane = first_lane; lane < end_lane; ++lane)
+        shares[feature] += loadings(feature, lane) * loadings(feature, lane);
       rest -= shares[feature];
     }
     const double spare_rows = filled_rows_[side] - static_cast<double>(shares.size());
@@ -129,20 +150,25 @@ class Prior {
     const std::size_t count = features_.width;
     const SmallMatrix loadings = Cholesky(gram_[side]).whiten(moments(side, factors));
     const std::size_t bias = Layout::bias_lane(side);
-    const std::array shares{explained(side, factors, loadings, layout_.first_factor(), layout_.used_lanes()),
-                            explained(side, factors, loadings, bias, bias + 1)};
+    const std::array shares{
+        explained(side, factors, loadings, layout_.first_factor(), layout_.used_lanes()),
+        explained(side, factors, loadings, bias, bias + 1)};
     // With few rows the features span much of the space, and only weaken the penalty.
     const double floor = 0.1 + 14 * static_cast<double>(count) / filled_rows_[side];
 
     Array<double> ridges(2 * count, 20 / filled_rows_[side]);
     // One feature's evidence is noisy, so it is pooled over groups that double in size.
-    for (std::size_t begin = plain_features, end = begin + 4; begin < count; begin = std::exchange(end, std::min(count, 2 * end - plain_features))) {
+    for (std::size_t begin = plain_features, end = begin + 4; begin < count;
+         begin = std::exchange(end, std::min(count, 2 * end - plain_features))) {
       const auto size = static_cast<double>(end - begin);
-      const auto excess = [&](Lanes group) { return std::accumulate(&shares[group][begin], shares[group].data() + end, 0.0) / size - 1; };
+      const auto excess = [&](Lanes group) {
+        return std::accumulate(&shares[group][begin], shares[group].data() + end, 0.0) / size - 1;
+      };
       // Factors are still half learned and understate the evidence. Biases do not, but one lane
       // passes chance by a standard error too easily.
       const double on_factors = floor + 0.15 / std::max(excess(factor_lanes), 1e-3);
-      const double on_bias = floor / 4 + 1 / std::max(excess(bias_lane) - std::sqrt(2 / size), 1e-3);
+      const double on_bias =
+          floor / 4 + 1 / std::max(excess(bias_lane) - std::sqrt(2 / size), 1e-3);
       for (std::size_t feature = begin; feature < end; ++feature) {
         ridges[2 * feature + factor_lanes] = on_factors;
         ridges[2 * feature + bias_lane] = on_bias;

@@ -59,7 +59,7 @@ class HoldOut {
 /// A row's width when the rank is left open, and the number of pattern features. Work on rows
 /// grows with the square of the width, and rows with few entries cannot use a large one.
 inline std::size_t natural_width(std::size_t entries, std::size_t rows) {
-  return static_cast<std::size_t>(knob("WIDTH", entries >= 4 * rows ? 64 : 32));
+  return entries >= 4 * rows ? 64 : 32;
 }
 
 struct Problem {
@@ -81,6 +81,10 @@ struct Problem {
     const std::size_t streamed = std::min(rows.users.size(), rows.items.size());
     return row_count() > 8192 && tiles.entries.size() < 16 * tiles.bands * streamed;
   }
+  /// Whether training on the validation entries too would add much.
+  [[nodiscard]] bool validation_matters() const {
+    return tiles.of(Part::validation).size() * 50 > tiles.entries.size();
+  }
   [[nodiscard]] const Array<float>& counts(Part part) const {
     return part == Part::all ? all_counts : training_counts;
   }
@@ -96,7 +100,8 @@ inline void shuffle_rows(Problem& problem, std::uint64_t seed) {
   std::iota(problem.row_of_index.begin(), problem.row_of_index.end(), 0);
   Random random(seed, Stream::slots);
   for (const Side side : both_sides) {
-    random.shuffle(std::span(problem.row_of_index).subspan(problem.rows[side].begin, problem.rows[side].size()));
+    random.shuffle(std::span(problem.row_of_index)
+                       .subspan(problem.rows[side].begin, problem.rows[side].size()));
   }
 }
 
@@ -110,7 +115,8 @@ inline void count_all_entries(Problem& problem, const Ratings& data, const Worke
     if (user % row_grain == 0) workers.poll();
   }
   for (std::size_t item = 0; item < item_counts.size(); ++item) {
-    problem.all_counts[problem.row_of_index[problem.rows.items.begin + item]] = static_cast<float>(item_counts[item]);
+    problem.all_counts[problem.row_of_index[problem.rows.items.begin + item]] =
+        static_cast<float>(item_counts[item]);
   }
 }
 
@@ -129,18 +135,22 @@ inline void count_training_entries(Problem& problem) {
 }  // namespace detail
 
 /// `kept_scale` continues the units of a fitted model.
-inline Problem make_problem(const Ratings& data, const HoldOut& held_out, const CommonOptions& options,
-                            const Workers& workers, const Scale* kept_scale = nullptr) {
+inline Problem make_problem(const Ratings& data, const HoldOut& held_out,
+                            const CommonOptions& options, const Workers& workers,
+                            const Scale* kept_scale = nullptr) {
   Problem problem;
   const std::size_t users = data.count(Side::users);
   problem.rows = {{0, users}, {users, users + data.count(Side::items)}};
-  const std::size_t feature_count = options.pattern_prior ? natural_width(data.size(), problem.row_count()) : 0;
-  require_memory(static_cast<double>(data.size() * sizeof(Entry) +
-                                     problem.row_count() * (2 * feature_count + 12) * sizeof(float)),
-                 "arranging the entries");
+  const std::size_t feature_count =
+      options.pattern_prior ? natural_width(data.size(), problem.row_count()) : 0;
+  require_memory(
+      static_cast<double>(data.size() * sizeof(Entry) +
+                          problem.row_count() * (2 * feature_count + 12) * sizeof(float)),
+      "arranging the entries");
 
   const double* values = data.values().data();
-  problem.scale = Scale::of({values, held_out.tail_start()}, options.standardize, options.biases, workers);
+  problem.scale =
+      Scale::of({values, held_out.tail_start()}, options.standardize, options.biases, workers);
   if (kept_scale != nullptr) {
     problem.scale.offset = kept_scale->offset;
     problem.scale.unit = kept_scale->unit;
@@ -148,23 +158,29 @@ inline Problem make_problem(const Ratings& data, const HoldOut& held_out, const 
 
   detail::shuffle_rows(problem, options.random_state);
   detail::count_all_entries(problem, data, workers);
-  const auto entry = [user_rows = problem.row_of_index.data(), item_rows = problem.row_of_index.data() + users,
+  const auto entry = [user_rows = problem.row_of_index.data(),
+                      item_rows = problem.row_of_index.data() + users,
                       user_indices = data.ids(Side::users).indices.data(),
                       item_indices = data.ids(Side::items).indices.data(), values,
                       scale = problem.scale](std::size_t at) {
-    return Entry{user_rows[user_indices[at]], item_rows[item_indices[at]], scale.inward(values[at])};
+    return Entry{user_rows[user_indices[at]], item_rows[item_indices[at]],
+                 scale.inward(values[at])};
   };
-  problem.tiles = Grid(problem.rows, problem.all_counts, data.size())
-                      .fill(data.size(), entry,
-                            [&](std::size_t at) { return held_out(at) ? Part::validation : Part::training; },
-                            options.random_state, workers);
+  problem.tiles =
+      Grid(problem.rows, problem.all_counts, data.size())
+          .fill(
+              data.size(), entry,
+              [&](std::size_t at) { return held_out(at) ? Part::validation : Part::training; },
+              options.random_state, workers);
   detail::count_training_entries(problem);
 
-  problem.baseline = fit_baseline(problem.tiles, problem.rows, problem.training_counts, options.biases, workers);
+  problem.baseline =
+      fit_baseline(problem.tiles, problem.rows, problem.training_counts, options.biases, workers);
   if (options.pattern_prior) {
     const PatternMatrix pattern = problem.pattern(Part::training, workers);
     for (const Side side : both_sides) {
-      problem.log_counts[side] = LogCounts::of(pattern.counts.subspan(problem.rows[side].begin, problem.rows[side].size()));
+      problem.log_counts[side] = LogCounts::of(
+          pattern.counts.subspan(problem.rows[side].begin, problem.rows[side].size()));
     }
     problem.votes = PatternSvd(pattern, feature_count, options.random_state).votes();
     problem.features = pattern.features(problem.votes, problem.log_counts);

@@ -19,7 +19,8 @@ inline constexpr double worst_error = std::numeric_limits<double>::infinity();
 
 enum class Stop : std::uint8_t { max_steps, converged, stalled, diverged, cancelled };
 
-inline constexpr std::array<std::string_view, 5> stop_names{"max_steps", "converged", "stalled", "diverged", "cancelled"};
+inline constexpr std::array<std::string_view, 5> stop_names{"max_steps", "converged", "stalled",
+                                                            "diverged", "cancelled"};
 
 /// Sees each row of the history as it is made. Returning false ends the fit with its best model.
 using Callback = std::function<bool(const Record&)>;
@@ -58,7 +59,8 @@ class Patience {
 
   bool exhausted(double error) {
     constexpr double clear_change = 0.01;
-    counting_ = counting_ || error < plateau_ * (1 - clear_change) || error > best_ * (1 + clear_change);
+    counting_ =
+        counting_ || error < plateau_ * (1 - clear_change) || error > best_ * (1 + clear_change);
     stale_ = error < best_ * (1 - tolerance_) || !counting_ ? 0 : stale_ + 1;
     best_ = std::fmin(best_, error);
     return stale_ >= limit_;

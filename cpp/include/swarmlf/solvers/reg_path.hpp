@@ -14,9 +14,12 @@ class RegPath {
   /// λ, if the caller left it open, starts at this share of the noise edge and falls by `decay`
   /// each round.
   RegPath(Training& training, double start, double decay)
-      : training_(training), decay_(decay), open_(std::isnan(training.options.reg)),
-        share_(start * (training.options.metric == Metric::rmse ? 1 : knob("MSTART", 1.2))),
-        patience_(training.options.patience, training.options.tol, training.plateau()) {
+      : training_(training),
+        decay_(decay),
+        open_(std::isnan(training.options.reg)),
+        share_(start * (training.options.metric == Metric::rmse ? 1 : 1.5)),
+        patience_(open_ && is_large(training) ? 1 : training.options.patience, training.options.tol,
+                  training.plateau()) {
     apply();
   }
 
@@ -30,14 +33,19 @@ class RegPath {
     if (patience_.exhausted(error)) return false;
     if (training_.validating()) training_.objective.follow_noise(error);
     // While each round still gains much, the best λ is far below.
-    const double progress = error < previous_error_ ? error / previous_error_ : 1;
+    const bool gaining = error < 0.98 * previous_error_;
     previous_error_ = error;
-    share_ *= decay_ * std::max(knob("HURRY", 0.85), std::pow(progress, knob("HPOW", 3)));
+    share_ *= gaining ? decay_ * 0.85 : decay_;
     apply();
     return true;
   }
 
  private:
+  /// With this many validation entries a rise in the error is no accident, and rounds are dear.
+  static bool is_large(const Training& training) {
+    return training.problem.tiles.of(Part::validation).size() > 250000;
+  }
+
   void apply() {
     if (open_) training_.objective.set_reg(share_ * training_.objective.noise_edge());
   }

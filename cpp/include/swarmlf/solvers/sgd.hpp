@@ -13,9 +13,9 @@ inline double sweep(Training& training, double rate) {
   const kernels::Objective objective = training.kernel_objective();
   kernels::RowStep* const steps = training.objective.steps(static_cast<float>(rate), objective);
   const auto kernel = kernels::active().sgd;
-  const double squares = training.problem.tiles.sum(training.part, training.workers, [&](kernels::Entries tile) {
-    return kernel(tile, objective, steps);
-  });
+  const double squares = training.problem.tiles.sum(
+      training.part, training.workers,
+      [&](kernels::Entries tile) { return kernel(tile, objective, steps); });
   return std::sqrt(squares / training.entry_count());
 }
 

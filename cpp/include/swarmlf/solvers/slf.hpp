@@ -58,7 +58,9 @@ struct SlfOptions : CommonOptions {
 class Slf {
  public:
   Slf(Training& training, const SlfOptions& options)
-      : training_(training), options_(options), system_(training, options.precondition),
+      : training_(training),
+        options_(options),
+        system_(training, options.precondition),
         cg_(training.factors.values.size()),
         step_(Matrix::unset(training.factors.rows(), training.factors.width)),
         previous_(Matrix::unset(training.factors.rows(), training.factors.width)) {}
@@ -66,11 +68,15 @@ class Slf {
   /// `fresh` says that the factors are still random.
   Stop run(int max_steps, bool fresh) {
     const auto gamma = static_cast<float>(options_.damping);
-    const auto damping = options_.relative_damping ? kernels::Damping{0, gamma} : kernels::Damping{gamma, 0};
+    const auto damping =
+        options_.relative_damping ? kernels::Damping{0, gamma} : kernels::Damping{gamma, 0};
     const bool validating = training_.validating();
+    // These steps nearly converge, so λ starts close to its usual best and barely has to move.
     std::optional<RegPath> path;
-    if (fresh && validating) path.emplace(training_, knob("START", 0.75), knob("SDEC", 0.985));
-    const int prior_step = fresh && training_.prior ? std::min(passes_without_prior, max_steps / 2) : 0;
+    if (fresh && validating)
+      path.emplace(training_, 0.82, options_.metric == Metric::rmse ? 0.99 : 0.97);
+    const int prior_step =
+        fresh && training_.prior ? std::min(passes_without_prior, max_steps / 2) : 0;
     loss_ = system_.linearise_loss();
     for (int step = 1; step <= max_steps; ++step) {
       const double before = loss_ + system_.linearise_penalty(damping);
@@ -85,7 +91,8 @@ class Slf {
       double error = validating ? training_.error() : std::sqrt(loss_ / training_.entry_count());
       // Just after a warm start the factors still reflect the old settings, so only the end counts.
       if (fresh || step == max_steps || !moved) {
-        error = training_.consider(error, {{"damping", options_.damping}, {"max_steps", static_cast<double>(step)}});
+        error = training_.consider(
+            error, {{"damping", options_.damping}, {"max_steps", static_cast<double>(step)}});
       }
       if (!std::isfinite(error)) return Stop::diverged;
       training_.log.add({{"step", static_cast<double>(training_.log.history.size() + 1)},
@@ -110,8 +117,8 @@ class Slf {
     float length = 1;
     for (int halvings = 0; halvings <= most_halvings; ++halvings, length /= 2) {
       for_row_ranges({0, step_.rows()}, training_.workers, [&](std::size_t begin, std::size_t end) {
-        kernels::active().add_scaled(previous_.row(begin), length, step_.row(begin), (end - begin) * step_.width,
-                                     training_.factors.row(begin));
+        kernels::active().add_scaled(previous_.row(begin), length, step_.row(begin),
+                                     (end - begin) * step_.width, training_.factors.row(begin));
       });
       const double loss = system_.linearise_loss();
       if (loss + system_.penalty() <= before) {
@@ -137,7 +144,7 @@ inline Stop train(Training& training, const SlfOptions& options) {
 }
 
 inline void resume(Training& training, const SlfOptions& options, int effort) {
-  const int steps_after_new_entries = static_cast<int>(knob("SLFFIN", 4));
+  constexpr int steps_after_new_entries = 4;
   const Settings tuned = training.best.tuned;
   training.objective.set_reg(tuned.at("reg"));
   Slf(training, options).run(effort * steps_after_new_entries, false);

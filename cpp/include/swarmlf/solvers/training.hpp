@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <optional>
@@ -34,16 +35,22 @@ class Training {
   /// `spare_matrices` is how many more of the factors' size the solver will allocate.
   Training(const Problem& problem, const CommonOptions& options, const Workers& workers, Log& log,
            std::size_t spare_matrices)
-      : problem(problem), options(options), workers(workers), log(log),
-        layout(layout_for(problem, options)), objective(problem, options, layout, workers) {
+      : problem(problem),
+        options(options),
+        workers(workers),
+        log(log),
+        layout(layout_for(problem, options)),
+        objective(problem, options, layout, workers) {
     const bool centred = options.pattern_prior || options.blend || layout.gain;
-    require_memory(static_cast<double>((2 + (centred ? 1 : 0) + spare_matrices) * problem.row_count() * layout.width() * sizeof(float)),
+    require_memory(static_cast<double>((2 + (centred ? 1 : 0) + spare_matrices) *
+                                       problem.row_count() * layout.width() * sizeof(float)),
                    "a fit at rank " + std::to_string(layout.rank));
     factors = Matrix::unset(problem.row_count(), layout.width());
     best.factors = Matrix::unset(problem.row_count(), layout.width());
     if (centred) centres = Matrix::unset(problem.row_count(), layout.width());
     if (options.pattern_prior) {
-      prior.emplace(problem, layout, PerSide<double>{options.user_prior_ridge, options.item_prior_ridge}, workers);
+      prior.emplace(problem, layout,
+                    PerSide<double>{options.user_prior_ridge, options.item_prior_ridge}, workers);
     }
     initialise();
   }
@@ -65,8 +72,12 @@ class Training {
     restore_best();
   }
 
-  [[nodiscard]] bool validating() const { return part == Part::training && problem.has_validation(); }
-  [[nodiscard]] double entry_count() const { return static_cast<double>(problem.tiles.of(part).size()); }
+  [[nodiscard]] bool validating() const {
+    return part == Part::training && problem.has_validation();
+  }
+  [[nodiscard]] double entry_count() const {
+    return static_cast<double>(problem.tiles.of(part).size());
+  }
   [[nodiscard]] kernels::Objective kernel_objective() { return objective.on(factors, centres); }
 
   /// The metric on unclipped predictions: of the validation entries, or else of those trained on.
@@ -78,15 +89,17 @@ class Training {
 
   /// The error with no factors at all.
   [[nodiscard]] double plateau() const {
-    return measure([&biases = problem.baseline.biases](std::span<const Entry> entries, float* scores) {
-      for (const Entry& entry : entries) *scores++ = biases[entry.user] + biases[entry.item];
-    });
+    return measure(
+        [&biases = problem.baseline.biases](std::span<const Entry> entries, float* scores) {
+          for (const Entry& entry : entries) *scores++ = biases[entry.user] + biases[entry.item];
+        });
   }
 
   /// Whether a root mean square residual is beyond anything that training should produce.
   [[nodiscard]] bool blown_up(double residual) const {
     const double start = std::max(std::abs(options.init_low), std::abs(options.init_high));
-    return !(residual < 10 * (problem.baseline.deviation + start * start * static_cast<double>(layout.rank)));
+    return !(residual <
+             10 * (problem.baseline.deviation + start * start * static_cast<double>(layout.rank)));
   }
 
   /// Keeps the factors if they are the best so far, or the latest where nothing validates them.
@@ -94,19 +107,20 @@ class Training {
   double consider(double error, Settings tuned) {
     Blend blend = best.blend;
     if (validating() && options.blend && layout.biases) {
-      const BlendFit fit(problem.tiles.of(Part::validation), factors, centres, options.metric, workers);
+      const BlendFit fit(problem.tiles.of(Part::validation), factors, centres, options.metric,
+                         workers);
       blend = fit.blend();
       error = fit.error();
     }
     // Few validation entries show gains by luck, and the earlier factors are the safer ones.
     const auto held_out = static_cast<double>(problem.tiles.of(Part::validation).size());
-    const double luck = options.blend ? knob("LUCK", 1) / (held_out + 100) : 0;
-    if (validating() && error >= best.error * (1 - luck)) return error;
+    const double luck = options.blend ? 3 / (held_out + 100) : 0;
+    if (validating() && error > best.error * (1 - luck)) return error;
     if (!std::isfinite(error) || !all_finite()) return worst_error;
     copy_rows(factors, best.factors, workers);
     tuned["reg"] = objective.reg();
-    best = {best.factors, prior ? prior->ridges() : Ridges{}, blend, objective.noise(), std::move(tuned),
-            part == Part::training ? error : best.error, part};
+    best = {best.factors,     prior ? prior->ridges() : Ridges{},          blend, objective.noise(),
+            std::move(tuned), part == Part::training ? error : best.error, part};
     return error;
   }
 
@@ -118,7 +132,10 @@ class Training {
 
   /// Switches the prior on, once the factors show what the pattern is worth, and refits it.
   void advance_prior() {
-    if (prior && !prior->ready()) prior->weigh_evidence(factors);
+    // Faint structure takes a while to show, so the evidence is weighed again now and then.
+    if (prior && (!prior->ready() ||
+                  (fresh && part == Part::training && std::has_single_bit(++prior_rounds_))))
+      prior->weigh_evidence(factors);
     refit_prior();
   }
 
@@ -158,8 +175,9 @@ class Training {
         if (layout.biases) values[Layout::bias_lane(side)] = problem.baseline.biases[row];
         if (problem.training_counts[row] == 0) return;
         Random random(options.random_state, Stream::factors, row);
-        std::generate(values + layout.first_factor(), values + layout.used_lanes(),
-                      [&] { return static_cast<float>(random.uniform(options.init_low, options.init_high)); });
+        std::generate(values + layout.first_factor(), values + layout.used_lanes(), [&] {
+          return static_cast<float>(random.uniform(options.init_low, options.init_high));
+        });
       });
     }
     copy_rows(factors, best.factors, workers);
@@ -192,6 +210,8 @@ class Training {
       return dot(factors.row(begin), factors.row(begin), (end - begin) * factors.width);
     }) < 1e30;
   }
+
+  unsigned prior_rounds_ = 1;
 };
 
 }  // namespace swarmlf

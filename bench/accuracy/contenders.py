@@ -1,0 +1,138 @@
+"""Each contender takes (users, items, values, threads), and returns a function that predicts."""
+
+import numpy as np
+import optuna
+import pandas as pd
+from scipy import sparse
+
+import swarmlf
+from libmf_peer import Libmf
+
+optuna.logging.set_verbosity(optuna.logging.ERROR)
+TRIALS = 30
+RANKS = [16, 32, 64]
+
+
+def ours(estimator):
+    def fit(users, items, values, threads):
+        return estimator(n_threads=threads).fit(swarmlf.Ratings(users, items, values)).predict
+
+    return fit
+
+
+def surprise_svd(users, items, values, threads):
+    import surprise
+
+    table = pd.DataFrame({"user": users, "item": items, "value": values})
+    reader = surprise.Reader(rating_scale=(values.min(), values.max()))
+    model = surprise.SVD(random_state=0)
+    model.fit(surprise.Dataset.load_from_df(table, reader).build_full_trainset())
+    return np.vectorize(lambda user, item: model.predict(user, item).est)
+
+
+def with_optuna(prepare):
+    """TPE trials scored on an eighth of the entries, and then a fit on all of them.
+
+    `prepare(users, items, values, threads)` returns a function from a trial to a predictor.
+    """
+
+    def fit(users, items, values, threads):
+        held = np.random.default_rng(0).random(len(values)) < 1 / 8
+        fit_trial = prepare(users[~held], items[~held], values[~held], threads)
+        pairs, actual = (users[held], items[held]), values[held]
+        low, high = values.min(), values.max()
+
+        def objective(trial):
+            return np.mean((fit_trial(trial)(*pairs).clip(low, high) - actual) ** 2)
+
+        study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=0))
+        study.optimize(objective, n_trials=TRIALS)
+        return prepare(users, items, values, threads)(optuna.trial.FixedTrial(study.best_params))
+
+    return fit
+
+
+def libmf(users, items, values, threads):
+    entries, deviation = Libmf(users, items, values), values.std()
+    return lambda trial: entries.fit(
+        rank=trial.suggest_categorical("rank", RANKS),
+        epochs=trial.suggest_int("epochs", 10, 80),
+        threads=threads,
+        reg=deviation * trial.suggest_float("reg", 0.02, 0.4, log=True),
+        rate=trial.suggest_float("rate", 0.02, 0.2, log=True),
+    )
+
+
+def cmfrec(users, items, values, threads):
+    from cmfrec import CMF
+
+    entries = sparse.coo_matrix((values.astype(np.float32), (users, items)))
+    deviation = float(values.std())
+
+    def fit(trial):
+        model = CMF(
+            k=trial.suggest_categorical("rank", RANKS),
+            lambda_=deviation * trial.suggest_float("reg", 3, 60, log=True),
+            w_implicit=trial.suggest_float("w_implicit", 0.02, 2, log=True),
+            add_implicit_features=True,
+            use_float=True,
+            niter=10,
+            nthreads=threads,
+            precompute_for_predictions=False,
+            verbose=False,
+        ).fit(entries)
+
+        def predict(users, items):
+            # An id beyond the matrix gets a row of zeros: the mean plus the other side's bias.
+            user_rows = np.c_[model.A_, model.user_bias_, np.ones(entries.shape[0])]
+            item_rows = np.c_[model.B_, np.ones(entries.shape[1]), model.item_bias_]
+            blank = np.zeros(model.A_.shape[1])
+            left = np.r_[user_rows, [[*blank, 0, 1]]][np.minimum(users, len(user_rows))]
+            right = np.r_[item_rows, [[*blank, 1, 0]]][np.minimum(items, len(item_rows))]
+            return model.glob_mean_ + np.einsum("ij,ij->i", left, right)
+
+        return predict
+
+    return fit
+
+
+def myfm(users, items, values, threads):
+    """Gibbs sampling at rank 32, with each user's items and each item's users as features."""
+    from myfm import MyFMRegressor, RelationBlock
+
+    # A last, empty row on each side stands for ids beyond the matrix.
+    shape = users.max() + 2, items.max() + 2
+    pattern = sparse.csr_matrix((np.ones(len(values)), (users, items)), shape)
+
+    def features(rows):
+        scale = sparse.diags(np.maximum(rows.getnnz(axis=1), 1) ** -0.5)
+        return sparse.hstack([sparse.identity(rows.shape[0]), scale @ rows], format="csr")
+
+    tables = features(pattern), features(pattern.T.tocsr())
+
+    def blocks(*sides):
+        return [
+            RelationBlock(np.minimum(ids, size - 1), table)
+            for ids, size, table in zip(sides, shape, tables, strict=True)
+        ]
+
+    model = MyFMRegressor(rank=32)
+    model.fit(
+        None,
+        values,
+        X_rel=blocks(users, items),
+        n_iter=200,
+        n_kept_samples=195,
+        group_shapes=[*shape, *shape[::-1]],
+    )
+    return lambda users, items: model.predict(None, X_rel=blocks(users, items))
+
+
+CONTENDERS = {
+    "PLFA": ours(swarmlf.PLFA),
+    "PSLF": ours(swarmlf.PSLF),
+    "Surprise": surprise_svd,
+    "LIBMF": with_optuna(libmf),
+    "cmfrec": with_optuna(cmfrec),
+    "myFM": myfm,
+}

@@ -1,0 +1,36 @@
+"""Data and helpers that several test files use."""
+
+import functools
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+
+import swarmlf
+from swarmlf._synthetic import generate
+
+NOISE = 0.3
+
+
+@functools.cache
+def sample(n_users=300, n_items=120, n_entries=12_000):
+    """(train, test), with low-rank structure well above the noise."""
+    arrays = generate(n_users, n_items, n_entries, rank=3, noise=NOISE, skew=0.5)
+    return swarmlf.split(swarmlf.Ratings(*arrays))
+
+
+def with_values(ratings, values):
+    return swarmlf.Ratings(ratings.users, ratings.items, values)
+
+
+def rmse(predicted, actual):
+    return float(np.sqrt(np.mean((predicted - actual) ** 2)))
+
+
+def run_python(script, *arguments, **options):
+    """Run a script in a new interpreter, and return what it printed."""
+    command = [sys.executable, "-c", textwrap.dedent(script), *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout

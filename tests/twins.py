@@ -1,0 +1,115 @@
+"""Slow, plain NumPy versions of the kernels, over the state that `_core.Probe` shows."""
+
+import numpy as np
+
+from swarmlf import _core
+
+ENTRY = np.dtype([("user", "u4"), ("item", "u4"), ("value", "f4")])
+
+
+def probe(estimator, ratings, threads=1):
+    return _core.Probe(ratings._core, estimator.kind, estimator._settings(), threads)
+
+
+class Twin:
+    """Users and items are rows of one matrix, as in C++."""
+
+    def __init__(self, probe):
+        state = probe.state()
+        self.entries = np.frombuffer(state["entries"], ENTRY)
+        self.users, self.items = self.entries["user"], self.entries["item"]
+        self.values = self.entries["value"].astype(float)
+        self.n_users = state["n_users"]
+        self.x = state["factors"].astype(float)
+        self.centres = state["centres"] if state["centres"].size else np.zeros_like(self.x)
+        self.features = state["features"]
+        self.limit, self.slope = state["loss"]
+        terms = np.frombuffer(state["terms"], "f4").reshape(-1, 4).astype(float)
+        per_entry, inverse_count, self.weight, self.step = terms.T
+        self.count = np.round(1 / inverse_count)
+        self.free = np.ones_like(self.x)
+        self.penalty = np.outer(per_entry * self.count, np.ones(self.x.shape[1]))
+        for rows, head in zip(self.sides, state["heads"], strict=True):
+            is_free, is_factor, penalty = np.frombuffer(head, "f4").reshape(3, 16)
+            self.free[rows, :16] = is_free
+            self.penalty[rows, :16] = self.penalty[rows, :16] * is_factor + penalty
+
+    @property
+    def sides(self):
+        return slice(0, self.n_users), slice(self.n_users, None)
+
+    def residuals(self, x):
+        return self.values - np.einsum("ij,ij->i", x[self.users], x[self.items])
+
+    def _pulls(self, user, item, value):
+        error = np.clip(value - self.x[user] @ self.x[item], -self.limit, self.limit)
+        error *= self.slope * self.weight[user]
+        return {
+            user: error * self.x[item] * self.free[user],
+            item: error * self.x[user] * self.free[item],
+        }
+
+    def sweep(self, rate):
+        for entry in self.entries:
+            for row, pull in self._pulls(*entry).items():
+                step = rate * self.step[row]
+                decay = np.minimum(step * self.penalty[row] / self.count[row], 1)
+                self.x[row] += step * pull - decay * (self.x[row] - self.centres[row])
+
+    def adam(self, epochs, rate, beta1=0.9, beta2=0.999, epsilon=1e-8):
+        first, second = np.zeros((2, *self.x.shape))
+        steps = np.zeros(len(self.x))
+        for entry in np.tile(self.entries, epochs):
+            for row, pull in self._pulls(*entry).items():
+                descent = pull - self.penalty[row] / self.count[row] * (
+                    self.x[row] - self.centres[row]
+                )
+                steps[row] += 1
+                first[row] = beta1 * first[row] + (1 - beta1) * descent
+                second[row] = beta2 * second[row] + (1 - beta2) * descent**2
+                size = np.sqrt(second[row] / (1 - beta2 ** steps[row])) + epsilon
+                self.x[row] += rate * first[row] / (1 - beta1 ** steps[row]) / size
+
+    def _sum_by(self, rows, terms):
+        sums = np.zeros((len(self.x), *terms.shape[1:]))
+        np.add.at(sums, rows, terms)
+        return sums
+
+    def nlf(self):
+        for rows, own, other in zip(
+            self.sides, (self.users, self.items), (self.items, self.users), strict=True
+        ):
+            predicted = self.values - self.residuals(self.x)
+            above = self._sum_by(own, self.x[other] * self.values[:, None])
+            below = self._sum_by(own, self.x[other] * predicted[:, None]) + self.penalty * self.x
+            self.x[rows] *= above[rows] / np.maximum(below[rows], 1e-30)
+
+    def anlf(self, epochs, rank, augmentation, dual_step):
+        free, multipliers = self.x.copy(), np.zeros_like(self.x)
+        tie = augmentation * self.count
+        own, other = np.r_[self.users, self.items], np.r_[self.items, self.users]
+        for k in list(range(rank)) * epochs:
+            errors, column = np.tile(self.residuals(free), 2), free[:, k]
+            above = self._sum_by(own, column[other] * (errors + column[own] * column[other]))
+            below = self._sum_by(own, column[other] ** 2)
+            free[:, k] = (above + tie * self.x[:, k] - multipliers[:, k]) / (below + tie)
+            self.x[:, k] = np.maximum(0, free[:, k] + multipliers[:, k] / tie)
+            multipliers[:, k] += dual_step * tie * (free[:, k] - self.x[:, k])
+
+    def objective(self, x):
+        errors = self.residuals(x)
+        clipped = np.clip(errors, -self.limit, self.limit)
+        loss = self.slope * self.weight[self.users] * clipped * (2 * errors - clipped)
+        return loss.sum() + (self.penalty * (x - self.centres) ** 2).sum()
+
+    def gauss_newton_matrix(self, absolute, relative):
+        """JᵀWJ plus the penalty and the damping, as a dense matrix."""
+        jacobian = np.zeros((len(self.entries), *self.x.shape))
+        entries = np.arange(len(self.entries))
+        jacobian[entries, self.users] = self.x[self.items]
+        jacobian[entries, self.items] = self.x[self.users]
+        jacobian = jacobian.reshape(len(entries), -1)
+        huber = np.minimum(1, self.limit / np.abs(self.residuals(self.x)))
+        weights = self.slope * self.weight[self.users] * huber
+        diagonal = self.penalty.ravel() * (1 + relative) + absolute
+        return jacobian.T @ (weights[:, None] * jacobian) + np.diag(diagonal)
