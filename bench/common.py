@@ -1,5 +1,6 @@
-"""Data sets, timing and tables for the benchmarks. README.md here says where the data comes from."""
+"""Data sets, timing and tables for the benchmarks. README.md says where to get the data."""
 
+import re
 import time
 from pathlib import Path
 
@@ -52,6 +53,9 @@ LOADERS = {
 }
 
 
+DATA_SETS = list(LOADERS)[:6]
+
+
 def load(name, folder):
     """One of LOADERS from `folder`, or the ratings file at the path `name`."""
     return LOADERS[name](Path(folder)) if name in LOADERS else swarmlf.read(name)
@@ -68,6 +72,17 @@ def timed(call, *arguments, **options):
     start = time.perf_counter()
     result = call(*arguments, **options)
     return result, time.perf_counter() - start
+
+
+def peak_bytes(call, *arguments):
+    """What the call returns, and how far it raised the resident memory (Linux)."""
+
+    def resident(field):
+        return 1024 * int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1])
+
+    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
+    before = resident("VmRSS")
+    return call(*arguments), resident("VmHWM") - before
 
 
 def best_seconds(*calls, repeats=5):

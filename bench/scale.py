@@ -6,30 +6,21 @@ Each fit runs in a process of its own. Memory is its peak beyond the caller's ar
 """
 
 import argparse
-import re
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
-from pathlib import Path
 
 import numpy as np
 
 import swarmlf
-from common import print_header, print_row, timed
+from common import peak_bytes, print_header, print_row, timed
 from libmf_peer import Libmf
 from swarmlf._synthetic import generate
 
 TEST_ENTRIES = 200_000
 
 
-def resident_bytes(field):
-    return 1024 * int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1])
-
-
 def measure(fit, train, test):
-    Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
-    before = resident_bytes("VmRSS")
-    predict, seconds = timed(fit, *train)
-    peak = resident_bytes("VmHWM") - before
+    (predict, seconds), peak = peak_bytes(timed, fit, *train)
     error = np.sqrt(np.mean((predict(*test[:2]) - test[2]) ** 2))
     count = len(train[0])
     return f"{error:.4f}", f"{seconds:.2f}", f"{seconds / count * 1e9:.0f}", f"{peak / count:.1f}"

@@ -9,10 +9,10 @@ import argparse
 from functools import partial
 
 import numpy as np
-from common import best_seconds, load, numbered, print_header, print_row
-from libmf_peer import Libmf
 
 import swarmlf
+from common import best_seconds, load, numbered, print_header, print_row
+from libmf_peer import Libmf
 from swarmlf import _core
 from swarmlf._synthetic import generate
 

@@ -115,11 +115,12 @@ def test_the_swarm_beats_its_starting_point():
 
 def test_the_prior_helps_where_the_pattern_says_much_and_costs_little_elsewhere():
     rng = np.random.default_rng(0)
-    taste = np.outer(rng.choice([-1, 1], 3000), rng.choice([-1, 1], 200))
+    generous = rng.choice([-1, 1], 3000)
+    taste = np.outer(generous, rng.choice([-1, 1], 200))
 
     def gain(chance):
         users, items = np.nonzero(rng.random(taste.shape) < chance)
-        values = 0.5 * taste[users, items] + rng.normal(size=len(users))
+        values = 0.5 * generous[users] + rng.normal(size=len(users))
         train, test = swarmlf.split(Ratings(users, items, values))
         on, off = (
             PLFA(pattern_prior=flag).fit(train).evaluate(test)["rmse"] for flag in (True, False)

@@ -106,7 +106,7 @@ def test_complete_keeps_labels_and_places_new_rows(gappy):
     shuffled = frame.iloc[::-1, ::-1]
     filled = model.complete(shuffled)
     assert filled.index.equals(shuffled.index) and filled.columns.equals(shuffled.columns)
-    assert np.abs(filled.to_numpy()[::-1, ::-1] - truth)[50:].mean() < 0.05
+    assert np.abs(filled.to_numpy()[::-1, ::-1] - truth)[50:].mean() < truth.std() / 5
     labelled = model.complete(pl.from_pandas(frame.reset_index(names="user")))
     assert labelled["user"].to_list() == frame.index.tolist()
     assert_allclose(labelled.drop("user").to_numpy(), filled.to_numpy()[::-1, ::-1], atol=1e-4)

@@ -17,9 +17,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 from contenders import CONTENDERS
 from report import draw, print_tables
 
-from common import load, numbered, timed
-
-DATA = ["ml-1m", "ml-100k", "ml-latest-small", "movietweetings", "jester", "wsdream"]
+from common import DATA_SETS, load, numbered, timed
 
 
 def run(name, entries, seed, threads):
@@ -35,7 +33,9 @@ def run(name, entries, seed, threads):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", required=True, help="the folder with the data sets")
-    parser.add_argument("--sets", nargs="+", default=DATA, help="their names, or ratings files")
+    parser.add_argument(
+        "--sets", nargs="+", default=DATA_SETS, help="their names, or ratings files"
+    )
     parser.add_argument("--only", nargs="+", choices=CONTENDERS, help="by default, all but myFM")
     parser.add_argument("--myfm", action="store_true", help="add myFM, which takes minutes")
     parser.add_argument("--splits", type=int, default=3)

@@ -1,0 +1,73 @@
+// The C++ column of operations.py: operations RATINGS.csv MODEL text|integers WITH_PSLF
+#include <cstdint>
+#include <fstream>
+#include <iostream>
+#include <numeric>
+#include <string>
+#include <swarmlf/swarmlf.hpp>
+#include <type_traits>
+#include <vector>
+
+template <class Work>
+auto timed(const char* name, const Work& work) {
+  const swarmlf::Log clock;
+  auto result = work();
+  std::cout << name << ',' << clock.seconds() << '\n';
+  return result;
+}
+
+std::vector<std::uint32_t> first(std::size_t count) {
+  std::vector<std::uint32_t> indices(count);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
+}
+
+template <class Id>
+void run(const char* ratings_path, const char* model_path, bool with_pslf) {
+  using namespace swarmlf;
+  PerSide<std::vector<Id>> ids;
+  std::vector<double> values;
+  std::ifstream file(ratings_path);
+  std::string cell;
+  for (std::getline(file, cell); file.peek() != EOF;) {
+    for (const Side side : both_sides) {
+      std::getline(file, cell, ',');
+      if constexpr (std::is_integral_v<Id>) {
+        ids[side].push_back(std::stoi(cell));
+      } else {
+        ids[side].push_back(cell);
+      }
+    }
+    std::getline(file, cell);
+    values.push_back(std::stod(cell));
+  }
+
+  const Ratings ratings = timed("Ratings", [&] { return Ratings(ids.users, ids.items, values); });
+  const Model model = timed("fit PLFA", [&] { return fit(ratings); });
+  if (with_pslf) timed("fit PSLF", [&] { return fit(ratings, PslfOptions()); });
+  timed("predict", [&] {
+    PerSide<Array<std::uint32_t>> indices;
+    for (const Side side : both_sides) {
+      indices[side] = Array<std::uint32_t>(values.size());
+      model.sides[side].ids->find_all(ids[side], indices[side], {});
+    }
+    Array<double> predictions(values.size());
+    model.predict(indices.users, indices.items, predictions);
+    return predictions;
+  });
+  const auto queries = [&](Side side) { return first(std::min(1000U, model.sides[side].count())); };
+  timed("recommend", [&] { return recommend(model, queries(Side::users)); });
+  timed("similar", [&] { return similar(model, Side::items, queries(Side::items)); });
+  timed("newcomer", [&] {
+    return Newcomer(model, Side::users, first(20), std::vector<double>(20, 1)).recommend();
+  });
+  timed("save", [&] { return save(model, model_path), true; });
+  timed("load", [&] { return load(model_path); });
+  timed("update", [&] { return update(model, ratings); });
+}
+
+int main(int count, char** words) {
+  if (count != 5) return 2;
+  (std::string(words[3]) == "text" ? run<std::string> : run<int>)(words[1], words[2],
+                                                                  words[4][0] == '1');
+}
