@@ -52,10 +52,11 @@ class Id {
  private:
   friend class IdTable;
 
-  // The other kinds are lengths of text up to 8, whose key is the text itself.
-  static constexpr std::uint32_t long_text = 9;
-  static constexpr std::uint32_t integer = 10;
-  static constexpr std::uint32_t large_integer = 11;
+  // The other kinds are lengths of text up to 16. Such text fits in the key and the tail, so a
+  // lookup touches nothing but its slot.
+  static constexpr std::uint32_t long_text = 17;
+  static constexpr std::uint32_t integer = 18;
+  static constexpr std::uint32_t large_integer = 19;
 
   bool parse_integer() {
     if (text_.empty() || text_.size() > 20 || text_[0] > '9') return false;
@@ -78,11 +79,14 @@ class Id {
       return std::uint64_t{bits};
     };
     kind_ = static_cast<std::uint32_t>(std::min<std::size_t>(size, long_text));
-    if (size > 8) {
+    if (size > 16) {
       key_ = size;
       for (std::size_t at = 0; at < size; at += 8) {
         key_ = scramble(key_ ^ word(std::uint64_t{}, std::min(at, size - 8)));
       }
+    } else if (size > 8) {
+      tail_ = word(std::uint64_t{}, size - 8);
+      key_ = word(std::uint64_t{}, 0) ^ scramble(tail_);
     } else if (size >= 4) {
       key_ = word(std::uint32_t{}, 0) | word(std::uint32_t{}, size - 4) << 32U;
     } else {
@@ -91,6 +95,7 @@ class Id {
   }
 
   std::uint64_t key_ = 0;
+  std::uint64_t tail_ = 0;
   std::uint32_t kind_ = integer;
   std::string_view text_;
 };
@@ -119,9 +124,9 @@ class IdTable {
     bytes_ += id.text();
     ends_.push_back(bytes_.size());
     all_integers_ = all_integers_ && id.is_integer();
-    slot = {id.key_, id.kind_, index};
+    slot = {id.key_, id.tail_, id.kind_, index};
     // Small tables stay emptier, because a collision costs a mispredicted branch.
-    if (size() * (slots_.size() <= 1U << 16U ? 8 : 2) > slots_.size()) grow();
+    if (size() * (slots_.size() <= 1U << 18U ? 4 : 2) > slots_.size()) grow();
     return index;
   }
 
@@ -148,6 +153,7 @@ class IdTable {
  private:
   struct Slot {
     std::uint64_t key = 0;
+    std::uint64_t tail = 0;
     std::uint32_t kind = 0;
     std::uint32_t index = unknown_id;
   };
@@ -156,11 +162,11 @@ class IdTable {
     return ((key ^ key >> 32U) * golden_ratio) >> shift_;
   }
 
-  [[nodiscard]] std::size_t probe(const Id& id) const {
+  [[nodiscard, gnu::always_inline]] std::size_t probe(const Id& id) const {
     for (std::size_t at = home(id.key_);; at = (at + 1) & (slots_.size() - 1)) {
       const Slot& slot = slots_[at];
       if (slot.index == unknown_id ||
-          (slot.key == id.key_ && slot.kind == id.kind_ &&
+          (slot.key == id.key_ && slot.tail == id.tail_ && slot.kind == id.kind_ &&
            (id.kind_ != Id::long_text || text(slot.index) == id.text_))) {
         return at;
       }
