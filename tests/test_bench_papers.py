@@ -40,7 +40,7 @@ def first_figures(output):
 def test_plfa_protocol_compares_and_plots(ratings, file, tmp_path, capsys):
     cli.main(["plfa", str(file), "--quick", "--out", str(tmp_path)])
     errors = first_figures(capsys.readouterr().out)
-    assert len(errors) == 5
+    assert len(errors) == 6
     assert max(errors.values()) < 0.8 * ratings.values.std()
     plots = {path.name for path in tmp_path.glob("*/*.png")}
     assert plots == {"plfa-sensitivity.png", "plfa-rates.png"}

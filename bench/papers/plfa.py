@@ -1,4 +1,4 @@
-"""The PLFA paper's comparison (section 4.4), and a plain decaying rate in place of the swarm."""
+"""The PLFA paper's comparison (section 4.4), and plain rates in place of the swarm."""
 
 import functools
 
@@ -20,6 +20,7 @@ METHODS = [
     ("Adam, tuned", Adam.paper, RATES),
     (PLFA_NAME, PLFA.paper, None),
     ("Decaying rate", functools.partial(SGD.paper, learning_rate=2**-8, rate_decay=0.99), None),
+    ("Fixed rate", functools.partial(SGD.paper, learning_rate=2**-9), None),
 ]
 
 

@@ -63,7 +63,8 @@ def _plot_studies(results, metric):
             panel.ticklabel_format(useOffset=False)
             if field != metric:
                 panel.set_ylim(bottom=0)
-        column[-1].set(xlabel=axis, xticks=list(points))
+        column[-1].set_xlabel(axis)
+        column[-1].locator_params(axis="x", nbins=6, steps=[1, 2, 5, 10])
     for panel, label in zip(panels[:, 0], labels.values(), strict=True):
         panel.set_ylabel(label)
     return figure
@@ -78,6 +79,7 @@ def _plot_rates(histories, metric):
         )
         panels[index].plot(sweeps, np.log2(rates), ".", color=f"C{index}")
         panels[index].set(title=f"ρ = {rho}", xlabel="sweep", ylabel="log2 of the rate")
+        panels[index].set_ylim(-12.2, -7.8)
         curves.plot(sweeps, errors, label=f"ρ = {rho}")
     least = min(row["error"] for history in histories.values() for row in history)
     curves.set(xlabel="sweep", ylabel=f"validation {metric.upper()}")
