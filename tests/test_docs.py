@@ -5,8 +5,8 @@ import shlex
 from pathlib import Path
 
 import pytest
-from support import run_python
 
+from support import run_python
 from swarmlf._cli import main
 from swarmlf._estimator import ESTIMATORS
 

@@ -52,7 +52,7 @@ struct Penalty {
   }
 
   [[nodiscard]] kernels::Head head(const Layout& layout, Side side) const {
-    constexpr float gain_penalty = 6;
+    constexpr float gain_penalty = 10;
     kernels::Head head{};
     head.is_free.fill(1);
     head.is_factor.fill(1);

@@ -74,7 +74,7 @@ class Search {
     return stalled_ ? Stop::converged : done() ? Stop::max_steps : Stop::cancelled;
   }
   [[nodiscard]] const std::vector<Range>& ranges() const { return ranges_; }
-  [[nodiscard]] bool found_any() const { return std::isfinite(swarm_.best_fitness()); }
+  [[nodiscard]] double best_error() const { return swarm_.best_fitness(); }
   [[nodiscard]] Settings best() const { return settings_at(swarm_.best_position()); }
 
   /// The settings of this generation's trials.

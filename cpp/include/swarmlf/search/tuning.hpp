@@ -40,7 +40,10 @@ class Tuning {
   /// Runs a trial in this process.
   Trial run(const Settings& position) { return study_.run(position, job_.workers, &kept_); }
 
-  void tell(const std::vector<Trial>& trials) { search_.tell(trials, job_.log); }
+  void tell(const std::vector<Trial>& trials) {
+    if (job_.log.history.size() == 0 && !trials.empty()) first_error_ = trials[0].error;
+    search_.tell(trials, job_.log);
+  }
 
   /// Runs the whole search in this process.
   Model run_all() {
@@ -63,11 +66,9 @@ class Tuning {
     if (at_once) job_.ignore_cancelling();
     const bool at_hand = !kept_.second.factors.empty();
     if (at_once && !at_hand && study_.start.factors.empty()) throw Cancelled();
-    // Too few entries to hold any out leave nothing to choose by.
-    const bool searched = job_.problem.has_validation();
-    require<Diverged>(at_once || search_.found_any(),
+    require<Diverged>(at_once || std::isfinite(search_.best_error()),
                       "every trial diverged: narrow the ranges, or set standardize=True");
-    const Settings position = at_once ? kept_.first : searched ? search_.best() : first_position_;
+    const Settings position = at_once ? kept_.first : chosen_position();
     const AnyOptions options = study_.options_at(position);
     Log steps;
     Training training = options.prepare(job_.problem, job_.workers, steps);
@@ -118,6 +119,14 @@ class Tuning {
     return options;
   }
 
+  /// The best of many trials on few validation entries is often just the luckiest. A search around
+  /// a pilot therefore stays at its start unless it gains more than that.
+  [[nodiscard]] Settings chosen_position() const {
+    const double luck = study_.start.factors.empty() ? 0 : 2 * job_.problem.luck();
+    const bool gained = search_.best_error() < first_error_ * (1 - luck);
+    return gained && job_.problem.has_validation() ? search_.best() : first_position_;
+  }
+
   [[nodiscard]] Study make_study() const {
     return {job_.problem, options_.kind(), options_.settings(), {}};
   }
@@ -145,6 +154,7 @@ class Tuning {
   bool finished_ = false;
   Search search_;
   Settings first_position_ = search_.ask().front();
+  double first_error_ = worst_error;
   std::pair<Settings, Snapshot> kept_;  ///< the best trial that ran here
 };
 

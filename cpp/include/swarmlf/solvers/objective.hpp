@@ -36,9 +36,11 @@ class Objective {
         unit_penalties_(problem.row_count()) {
     for (const Side side : both_sides) {
       typical_count_[side] = typical_count(side);
-      penalty_[side] = {.exponent = options.reg_exponent,
-                        .pivot = options.biases ? typical_count_[side] : 1,
-                        .bias = options.bias_reg * bias_share * problem.baseline.penalty[side]};
+      // The baseline counts outliers as noise; the robust loss shrugs them off, so it shrinks less.
+      penalty_[side] = {
+          .exponent = options.reg_exponent,
+          .pivot = options.biases ? typical_count_[side] : 1,
+          .bias = options.bias_reg * (robust() ? 0.5 : 1) * problem.baseline.penalty[side]};
     }
     count(Part::training);
     follow_noise(options.metric == Metric::rmse ? problem.baseline.deviation
@@ -65,7 +67,7 @@ class Objective {
   /// Adapts the loss and the edge to the size of the residuals, measured by the metric.
   void follow_noise(double error) {
     noise_ = std::clamp(error, 1e-4, 1e15);
-    if (options_.metric == Metric::mae && options_.robust_loss) {
+    if (robust()) {
       // Beyond the limit every residual pulls alike, as under the absolute loss, and about as hard
       // as a typical one does under the squared loss.
       loss = {static_cast<float>(noise_ * options_.huber_width),
@@ -172,11 +174,13 @@ class Objective {
   kernels::Loss loss;
 
  private:
-  /// Factors explain part of what the baseline takes for noise, so biases need less shrinking.
-  static constexpr double bias_share = 0.65;
   static constexpr float plain_step_count =
       300;  ///< the entries of a row that keeps the plain rate
   static constexpr float largest_step = 4;
+
+  [[nodiscard]] bool robust() const {
+    return options_.metric == Metric::mae && options_.robust_loss;
+  }
 
   /// The geometric mean of n, weighted as the penalty weighs rows.
   [[nodiscard]] double typical_count(Side side) const {

@@ -28,7 +28,7 @@ struct PlfaOptions : CommonOptions {
   double max_rate = 0x1p-5;
   bool anneal =
       true;  ///< a generation goes from its highest rate to its lowest, with a rate for each row
-  double reg_decay = 0.95;
+  double reg_decay = 0.96;
   int final_sweeps = 8;
 
   PlfaOptions() {
@@ -202,10 +202,12 @@ inline Stop train(Training& training, const PlfaOptions& options) {
 }
 
 inline void resume(Training& training, const PlfaOptions& options, int effort) {
-  const auto sweeps = static_cast<std::size_t>(effort) * options.final_sweeps;
-  const bool little_is_new =
-      training.problem.has_validation() && !training.problem.validation_matters();
-  Plfa(training, options).finish(little_is_new ? (sweeps + 1) / 2 : sweeps);
+  const Problem& problem = training.problem;
+  auto sweeps = static_cast<std::size_t>(effort) * options.final_sweeps;
+  // A row with one or two entries moves little in a sweep, and on thin data many rows are new.
+  if (is_thin(problem.tiles.entries.size(), problem.row_count())) sweeps *= 2;
+  if (problem.has_validation() && !problem.validation_matters()) sweeps = (sweeps + 1) / 2;
+  Plfa(training, options).finish(sweeps);
 }
 
 }  // namespace swarmlf

@@ -56,10 +56,12 @@ class HoldOut {
   Random random_;
 };
 
+inline bool is_thin(std::size_t entries, std::size_t rows) { return entries < 6 * rows; }
+
 /// A row's width when the rank is left open, and the number of pattern features. Work on rows
 /// grows with the square of the width, and rows with few entries cannot use a large one.
 inline std::size_t natural_width(std::size_t entries, std::size_t rows) {
-  return entries >= 4 * rows ? 64 : 32;
+  return is_thin(entries, rows) ? 32 : 64;
 }
 
 struct Problem {
@@ -80,6 +82,10 @@ struct Problem {
   [[nodiscard]] bool rows_are_cold() const {
     const std::size_t streamed = std::min(rows.users.size(), rows.items.size());
     return row_count() > 8192 && tiles.entries.size() < 16 * tiles.bands * streamed;
+  }
+  /// The share of the validation error that one choice can gain by luck alone.
+  [[nodiscard]] double luck() const {
+    return 3 / (static_cast<double>(tiles.of(Part::validation).size()) + 100);
   }
   /// Whether training on the validation entries too would add much.
   [[nodiscard]] bool validation_matters() const {

@@ -32,8 +32,8 @@ class RegPath {
     }
     if (patience_.exhausted(error)) return false;
     if (training_.validating()) training_.objective.follow_noise(error);
-    // While each round still gains much, the best λ is far below.
-    const bool gaining = error < 0.98 * previous_error_;
+    // A gain this large is more than mere convergence: the best λ is far below.
+    const bool gaining = error < 0.95 * previous_error_;
     previous_error_ = error;
     share_ *= gaining ? decay_ * 0.85 : decay_;
     apply();

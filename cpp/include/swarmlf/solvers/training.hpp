@@ -113,8 +113,7 @@ class Training {
       error = fit.error();
     }
     // Few validation entries show gains by luck, and the earlier factors are the safer ones.
-    const auto held_out = static_cast<double>(problem.tiles.of(Part::validation).size());
-    const double luck = options.blend ? 3 / (held_out + 100) : 0;
+    const double luck = options.blend ? problem.luck() : 0;
     if (validating() && error > best.error * (1 - luck)) return error;
     if (!std::isfinite(error) || !all_finite()) return worst_error;
     copy_rows(factors, best.factors, workers);
