@@ -1,6 +1,8 @@
 // Fitting a model, and updating one when its data has grown.
 #pragma once
 
+#include <cmath>
+
 #include "swarmlf/model/warm_start.hpp"
 #include "swarmlf/search/tuning.hpp"
 #include "swarmlf/solvers/job.hpp"
@@ -24,18 +26,22 @@ inline Model fit(const Ratings& data, const AnyOptions& options = PlfaOptions(),
 }
 
 /// Continues from a model's factors with the settings that it tuned. A model holds no values, so
-/// `data` is all the entries, old and new.
+/// `data` is all the entries, old and new. Once they have grown by half, a λ that the model chose
+/// no longer suits them, and it is fitted afresh.
 inline Model update(const Model& model, const Ratings& data, const Control& control = {}) {
   require(control.validation == nullptr,
           "an update tunes nothing, so it takes no validation entries");
   Settings settings = model.settings;
+  const AnyOptions original = AnyOptions::named(model.kind).with(settings);
+  if (std::isnan(original.common().reg) && 2 * data.size() > 3 * model.tuned_entries)
+    return fit(data, original, control);
   for (const auto& [name, value] : model.tuned) {
     // What adapts to divergence stays open, in case the new entries need that.
-    if (settings.contains(name) && name != "learning_rate" && name != "augmentation")
+    if (settings.contains(name) && name != "augmentation" && !name.ends_with("_rate"))
       settings[name] = value;
   }
   settings["validation_fraction"] = 0;
-  const AnyOptions options = AnyOptions::named(model.kind).with(settings);
+  const AnyOptions options = original.with(settings);
 
   Job job(data, options.common(), control, &model.scale);
   Training training = options.prepare(job.problem, job.workers, job.log);
@@ -48,6 +54,7 @@ inline Model update(const Model& model, const Ratings& data, const Control& cont
   });
   updated.settings = model.settings;
   updated.tuned = model.tuned;
+  updated.tuned_entries = model.tuned_entries;
   updated.history = model.history;
   updated.validation_error = model.validation_error;
   return updated;

@@ -6,11 +6,35 @@
 #include <cstddef>
 #include <limits>
 #include <span>
+#include <vector>
 
 #include "swarmlf/base/errors.hpp"
+#include "swarmlf/base/random.hpp"
 #include "swarmlf/base/workers.hpp"
 
 namespace swarmlf {
+
+/// Pulls in wild values. That leaves medians where they are, and keeps a few entries from setting
+/// the scale for all the others.
+struct Fence {
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+
+  /// Ten times the span of the middle 98% beyond it.
+  static Fence around(std::span<const double> values) {
+    std::vector<double> sample;
+    Random random(0, Stream::sketch);
+    for (std::size_t at = 0; at < std::min<std::size_t>(values.size(), 20000); ++at) {
+      sample.push_back(values[values.size() > 20000 ? random.next() % values.size() : at]);
+    }
+    std::sort(sample.begin(), sample.end());
+    const double bottom = sample[sample.size() / 100];
+    const double top = sample[sample.size() - 1 - sample.size() / 100];
+    return top > bottom ? Fence{bottom - 10 * (top - bottom), top + 10 * (top - bottom)} : Fence();
+  }
+
+  double operator()(double value) const { return std::clamp(value, low, high); }
+};
 
 struct Scale {
   double offset = 0;
@@ -32,7 +56,7 @@ struct Scale {
     high = std::max(high, *std::max_element(values.begin(), values.end()));
   }
 
-  static Scale of(std::span<const double> values, bool standardize, bool centre,
+  static Scale of(std::span<const double> values, Fence fence, bool standardize, bool centre,
                   const Workers& workers) {
     struct Summary {
       double count = 0;
@@ -50,14 +74,15 @@ struct Scale {
       }
     };
     // Sums are taken from one of the values, so that a large shift costs no precision.
-    const double origin = values[0];
+    const double origin = fence(values[0]);
     Summary all;
     for (const Summary& part :
          workers.map_ranges(values.size(), entry_grain, [&](std::size_t begin, std::size_t end) {
            Summary some;
            for (std::size_t at = begin; at < end; ++at) {
-             const double shifted = values[at] - origin;
-             some.add({1, shifted, shifted * shifted, values[at], values[at]});
+             const double value = fence(values[at]);
+             const double shifted = value - origin;
+             some.add({1, shifted, shifted * shifted, value, value});
            }
            return some;
          })) {

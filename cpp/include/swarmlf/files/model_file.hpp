@@ -54,6 +54,7 @@ void transfer(Archive& archive, Model& model) {
   archive.field("history", model.history);
   archive.field("stop", model.stop);
   archive.field("validation_error", model.validation_error);
+  archive.field("tuned_entries", model.tuned_entries);
   archive.field("layout.rank", model.layout.rank);
   archive.field("layout.biases", model.layout.biases);
   archive.field("layout.gain", model.layout.gain);

@@ -59,7 +59,8 @@ struct Objective {
   Head user_head{};
   Head item_head{};
   Loss loss{};
-  bool prefetch{};  ///< pays where few entries share each row that enters the cache
+  float factor_pace = 1;  ///< multiplies SGD's rate on the factor lanes alone
+  bool prefetch{};        ///< pays where few entries share each row that enters the cache
 };
 
 struct AdamState {

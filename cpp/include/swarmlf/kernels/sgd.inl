@@ -54,12 +54,20 @@ inline void sgd_steps(Rows rows, const Objective& objective, float learning_rate
     const float rate = learning_rate * term.step;
     // A bias can have a penalty so strong that a full step would overshoot its centre.
     const auto kept = [&](std::size_t lane) {
-      const float penalty =
-          head.is_factor[lane] != 0 ? term.penalty : term.inverse_count * head.penalty[lane];
+      const float penalty = head.is_factor[lane] != 0 ? objective.factor_pace * term.penalty
+                                                      : term.inverse_count * head.penalty[lane];
       return std::max(0.0F, 1 - rate * penalty);
     };
-    steps[row] = {{kept(0), kept(1)}, kept(2), rate * objective.loss.slope, term.weight};
+    steps[row] = {{kept(0), kept(1)},
+                  kept(2),
+                  rate * objective.factor_pace * objective.loss.slope,
+                  term.weight};
   }
+}
+
+/// The rate of each of the first lanes, relative to that of the factors.
+[[gnu::always_inline]] inline Pack head_pace(const Head& head, float factor_pace) {
+  return larger(load(head.is_factor.data()), load(head.is_free.data()) / splat(factor_pace));
 }
 
 /// `rest` with its first two lanes from `two`, after which two more floats must be readable.
@@ -75,8 +83,8 @@ struct Sgd {
     const std::size_t width = Width != 0 ? Width : objective.width;
     float* const factors = objective.factors;
     const float* const centres = objective.centres;
-    const Pack user_is_free = load(objective.user_head.is_free.data());
-    const Pack item_is_free = load(objective.item_head.is_free.data());
+    const Pack user_pace = head_pace(objective.user_head, objective.factor_pace);
+    const Pack item_pace = head_pace(objective.item_head, objective.factor_pace);
     const Pack limit = splat(objective.loss.limit);
     Pack squares = splat(0);
 
@@ -109,8 +117,8 @@ struct Sgd {
         const Pack q = load(item + k);
         const Pack p_shrunk = shrunk(p, k == 0 ? user_head_kept : user_kept, centres, user_at + k);
         const Pack q_shrunk = shrunk(q, k == 0 ? item_head_kept : item_kept, centres, item_at + k);
-        store(user + k, add_product(user_pull, k == 0 ? q * user_is_free : q, p_shrunk));
-        store(item + k, add_product(item_pull, k == 0 ? p * item_is_free : p, q_shrunk));
+        store(user + k, add_product(user_pull, k == 0 ? q * user_pace : q, p_shrunk));
+        store(item + k, add_product(item_pull, k == 0 ? p * item_pace : p, q_shrunk));
       }
     }
     return first(squares);

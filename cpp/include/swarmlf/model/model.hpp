@@ -45,6 +45,8 @@ struct Model {
   Stop stop = Stop::max_steps;
   double validation_error = worst_error;  ///< infinite if nothing was held out
 
+  std::size_t tuned_entries = 0;  ///< how many entries there were when the settings were chosen
+
   Layout layout;
   Scale scale;
   kernels::Loss loss;

@@ -67,8 +67,7 @@ struct PslfOptions : SlfOptions, SearchOptions {
       result.push_back(around("user_prior_ridge", user_prior_ridge, 5));
       result.push_back(around("item_prior_ridge", item_prior_ridge, 5));
     }
-    if (metric == Metric::mae && robust_loss)
-      result.push_back(around("huber_width", huber_width, 4));
+    if (trains_for_mae()) result.push_back(around("huber_width", huber_width, 4));
     return result;
   }
 };

@@ -89,6 +89,7 @@ struct Study {
     archive.field("noise_ratios", problem.baseline.noise_ratios);
     archive.field("deviation", problem.baseline.deviation);
     archive.field("mean_absolute", problem.baseline.mean_absolute);
+    archive.field("residual_scale", problem.residual_scale);
     archive.field("features", problem.features);
     archive.field("start.factors", start.factors);
     archive.field("start.noise", start.noise);

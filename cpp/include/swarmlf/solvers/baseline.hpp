@@ -17,33 +17,39 @@ namespace swarmlf {
 struct Baseline {
   Array<float> biases;
   Array<float> noise_ratios;  ///< each user's residual variance over that of all users
-  PerSide<double> penalty{1, 1};
+  PerSide<double> penalty{5, 5};
   double deviation = 1;  ///< root mean square residual
   double mean_absolute = 1;
 };
 
 namespace detail {
 
-/// The penalty σ²/τ² that makes the rows' residual sums most likely, by MacKay's iteration.
-inline double likeliest_penalty(RowRange rows, std::span<const float> counts,
-                                std::span<const double> sums, double squares, double entries) {
-  const std::size_t stride = rows.size() / 20000 + 1;  // a sample is plenty for one number
-  double penalty = 5;
-  for (int round = 0; round < 12; ++round) {
+struct Shrinkage {
+  double penalty = 5;  ///< σ²/τ²
+  double noise = 0;    ///< σ²
+};
+
+/// What makes the rows' residual sums most likely, by MacKay's iteration.
+inline Shrinkage likeliest_shrinkage(RowRange rows, std::span<const float> counts,
+                                     std::span<const double> sums, double squares, double entries,
+                                     double guess) {
+  Shrinkage found{guess};
+  auto& [penalty, noise] = found;
+  for (int round = 0; round < 8; ++round) {
     double explained = 0;
     double bias_squares = 0;
     double determined = 0;
-    for (std::size_t row = rows.begin; row < rows.end; row += stride) {
+    for (std::size_t row = rows.begin; row < rows.end; ++row) {
       const double inverse = 1 / (counts[row] + penalty);
       const double bias = sums[row] * inverse;
       explained += sums[row] * bias;
       bias_squares += bias * bias;
       determined += counts[row] * inverse;
     }
-    const double noise = std::max(0.0, squares - explained * static_cast<double>(stride)) / entries;
-    penalty = std::clamp(noise * determined / std::max(bias_squares, 1e-30), 0.05, 1e3);
+    noise = std::max(0.0, squares - explained) / entries;
+    penalty = std::clamp(noise * determined / std::max(bias_squares, 1e-30), 1e-6, 1e3);
   }
-  return penalty;
+  return found;
 }
 
 }  // namespace detail
@@ -73,11 +79,18 @@ inline Baseline fit_baseline(const Tiles& tiles, const PerSide<RowRange>& rows,
     });
   };
 
-  for (const Side side : {Side::items, Side::users, Side::items}) {
-    if (!with_biases) break;
+  // Three passes settle noisy data. Where biases explain nearly everything it takes more.
+  PerSide<double> noises{1e300, 1e300};
+  bool gaining = with_biases;
+  for (int pass = 0; gaining && pass < 100; ++pass) {
+    const Side side = pass % 2 == 0 ? Side::items : Side::users;
     std::fill(biases + rows[side].begin, biases + rows[side].end, 0.0F);
     const double squares = sum_residuals(side, [](double e) { return Terms{e, e * e}; });
-    baseline.penalty[side] = detail::likeliest_penalty(rows[side], counts, sums, squares, entries);
+    const detail::Shrinkage found = detail::likeliest_shrinkage(rows[side], counts, sums, squares,
+                                                                entries, baseline.penalty[side]);
+    baseline.penalty[side] = found.penalty;
+    gaining = found.noise < 0.9 * noises[side];
+    noises[side] = found.noise;
     for (std::size_t row = rows[side].begin; row < rows[side].end; ++row) {
       biases[row] = static_cast<float>(sums[row] / (counts[row] + baseline.penalty[side]));
     }

@@ -61,6 +61,7 @@ class Job {
     model.settings = options.settings();
     model.nonnegative = options.nonnegative();
     model.stop = stop;
+    model.tuned_entries = known_.size();
     return model;
   }
 

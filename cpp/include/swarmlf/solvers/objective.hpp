@@ -37,10 +37,10 @@ class Objective {
     for (const Side side : both_sides) {
       typical_count_[side] = typical_count(side);
       // The baseline counts outliers as noise; the robust loss shrugs them off, so it shrinks less.
-      penalty_[side] = {
-          .exponent = options.reg_exponent,
-          .pivot = options.biases ? typical_count_[side] : 1,
-          .bias = options.bias_reg * (robust() ? 0.5 : 1) * problem.baseline.penalty[side]};
+      penalty_[side] = {.exponent = options.reg_exponent,
+                        .pivot = options.biases ? typical_count_[side] : 1,
+                        .bias = options.bias_reg * (options_.trains_for_mae() ? 0.5 : 1) *
+                                problem.baseline.penalty[side]};
     }
     count(Part::training);
     follow_noise(options.metric == Metric::rmse ? problem.baseline.deviation
@@ -67,11 +67,15 @@ class Objective {
   /// Adapts the loss and the edge to the size of the residuals, measured by the metric.
   void follow_noise(double error) {
     noise_ = std::clamp(error, 1e-4, 1e15);
-    if (robust()) {
+    if (options_.trains_for_mae()) {
       // Beyond the limit every residual pulls alike, as under the absolute loss, and about as hard
       // as a typical one does under the squared loss.
       loss = {static_cast<float>(noise_ * options_.huber_width),
               static_cast<float>(1.3 / options_.huber_width)};
+    } else if (options_.robust_loss && problem_.has_outliers()) {
+      // Under the squared loss one huge entry would earn factors of its own, and they would spoil
+      // every other prediction in its row and column.
+      loss.limit = static_cast<float>(4 * problem_.baseline.deviation);
     }
   }
 
@@ -140,6 +144,7 @@ class Objective {
             .user_head = penalty_.users.head(layout_, Side::users),
             .item_head = penalty_.items.head(layout_, Side::items),
             .loss = loss,
+            .factor_pace = row_rates_ ? static_cast<float>(1 / problem_.residual_scale) : 1,
             .prefetch = problem_.rows_are_cold()};
   }
 
@@ -177,10 +182,6 @@ class Objective {
   static constexpr float plain_step_count =
       300;  ///< the entries of a row that keeps the plain rate
   static constexpr float largest_step = 4;
-
-  [[nodiscard]] bool robust() const {
-    return options_.metric == Metric::mae && options_.robust_loss;
-  }
 
   /// The geometric mean of n, weighted as the penalty weighs rows.
   [[nodiscard]] double typical_count(Side side) const {

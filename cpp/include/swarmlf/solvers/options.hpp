@@ -47,7 +47,7 @@ struct CommonOptions {
   int rank = 0;  ///< 0 chooses it from the entries per row
   std::uint64_t random_state = 0;
   Metric metric = Metric::rmse;
-  bool robust_loss = true;  ///< under Metric::mae, train with Huber's loss
+  bool robust_loss = true;  ///< Huber's loss under Metric::mae, or where there are outliers
   double huber_width = 0.3;
   bool standardize = true;
   bool biases = true;
@@ -67,6 +67,8 @@ struct CommonOptions {
   bool refit = false;
   int patience = 10;
   double tol = 1e-5;
+
+  [[nodiscard]] bool trains_for_mae() const { return metric == Metric::mae && robust_loss; }
 
   template <class Visit>
   void each(const Visit& visit) {

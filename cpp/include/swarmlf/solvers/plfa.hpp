@@ -205,7 +205,9 @@ inline void resume(Training& training, const PlfaOptions& options, int effort) {
   const Problem& problem = training.problem;
   auto sweeps = static_cast<std::size_t>(effort) * options.final_sweeps;
   // A row with one or two entries moves little in a sweep, and on thin data many rows are new.
-  if (is_thin(problem.tiles.entries.size(), problem.row_count())) sweeps *= 2;
+  // The robust loss limits how far any row moves.
+  if (is_thin(problem.tiles.entries.size(), problem.row_count()) || options.trains_for_mae())
+    sweeps *= 2;
   if (problem.has_validation() && !problem.validation_matters()) sweeps = (sweeps + 1) / 2;
   Plfa(training, options).finish(sweeps);
 }

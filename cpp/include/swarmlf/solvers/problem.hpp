@@ -72,8 +72,9 @@ struct Problem {
   Array<float> training_counts;
   Array<float> all_counts;
   Baseline baseline;
-  Matrix votes;     ///< empty without the pattern prior
-  Matrix features;  ///< from the training entries
+  double residual_scale = 1;  ///< below 1 where biases leave factors unusually little to explain
+  Matrix votes;               ///< empty without the pattern prior
+  Matrix features;            ///< from the training entries
   PerSide<LogCounts> log_counts;
 
   [[nodiscard]] std::size_t row_count() const { return rows.items.end; }
@@ -86,6 +87,11 @@ struct Problem {
   /// The share of the validation error that one choice can gain by luck alone.
   [[nodiscard]] double luck() const {
     return 3 / (static_cast<double>(tiles.of(Part::validation).size()) + 100);
+  }
+  /// Whether some value lies a dozen deviations from the centre.
+  [[nodiscard]] bool has_outliers() const {
+    return std::max(scale.inward(scale.high), -scale.inward(scale.low)) >
+           12 * std::max(1.0, baseline.deviation);
   }
   /// Whether training on the validation entries too would add much.
   [[nodiscard]] bool validation_matters() const {
@@ -155,8 +161,9 @@ inline Problem make_problem(const Ratings& data, const HoldOut& held_out,
       "arranging the entries");
 
   const double* values = data.values().data();
-  problem.scale =
-      Scale::of({values, held_out.tail_start()}, options.standardize, options.biases, workers);
+  const std::span<const double> known(values, held_out.tail_start());
+  const Fence fence = options.trains_for_mae() ? Fence::around(known) : Fence();
+  problem.scale = Scale::of(known, fence, options.standardize, options.biases, workers);
   if (kept_scale != nullptr) {
     problem.scale.offset = kept_scale->offset;
     problem.scale.unit = kept_scale->unit;
@@ -167,10 +174,10 @@ inline Problem make_problem(const Ratings& data, const HoldOut& held_out,
   const auto entry = [user_rows = problem.row_of_index.data(),
                       item_rows = problem.row_of_index.data() + users,
                       user_indices = data.ids(Side::users).indices.data(),
-                      item_indices = data.ids(Side::items).indices.data(), values,
+                      item_indices = data.ids(Side::items).indices.data(), values, fence,
                       scale = problem.scale](std::size_t at) {
     return Entry{user_rows[user_indices[at]], item_rows[item_indices[at]],
-                 scale.inward(values[at])};
+                 scale.inward(fence(values[at]))};
   };
   problem.tiles =
       Grid(problem.rows, problem.all_counts, data.size())
@@ -182,6 +189,8 @@ inline Problem make_problem(const Ratings& data, const HoldOut& held_out,
 
   problem.baseline =
       fit_baseline(problem.tiles, problem.rows, problem.training_counts, options.biases, workers);
+  if (options.standardize && options.biases)
+    problem.residual_scale = std::clamp(problem.baseline.deviation / 0.5, 1e-4, 1.0);
   if (options.pattern_prior) {
     const PatternMatrix pattern = problem.pattern(Part::training, workers);
     for (const Side side : both_sides) {

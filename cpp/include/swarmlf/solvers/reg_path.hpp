@@ -12,12 +12,13 @@ namespace swarmlf {
 class RegPath {
  public:
   /// λ, if the caller left it open, starts at this share of the noise edge and falls by `decay`
-  /// each round.
+  /// each round. Under the robust loss the best share varies more, so the path is wider and
+  /// steeper.
   RegPath(Training& training, double start, double decay)
       : training_(training),
-        decay_(decay),
+        decay_(training.options.trains_for_mae() ? decay * decay : decay),
         open_(std::isnan(training.options.reg)),
-        share_(start * (training.options.metric == Metric::rmse ? 1 : 1.5)),
+        share_(start * (training.options.trains_for_mae() ? 1.5 : 1)),
         patience_(open_ && is_large(training) ? 1 : training.options.patience, training.options.tol,
                   training.plateau()) {
     apply();

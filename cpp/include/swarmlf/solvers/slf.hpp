@@ -73,8 +73,7 @@ class Slf {
     const bool validating = training_.validating();
     // These steps nearly converge, so λ starts close to its usual best and barely has to move.
     std::optional<RegPath> path;
-    if (fresh && validating)
-      path.emplace(training_, 0.82, options_.metric == Metric::rmse ? 0.99 : 0.97);
+    if (fresh && validating) path.emplace(training_, 0.82, 0.99);
     const int prior_step =
         fresh && training_.prior ? std::min(passes_without_prior, max_steps / 2) : 0;
     loss_ = system_.linearise_loss();

@@ -70,6 +70,7 @@ class Training {
     objective.count(part);
     if (prior) prior->include_validation();
     restore_best();
+    if (layout.biases) place_new_biases();
   }
 
   [[nodiscard]] bool validating() const {
@@ -98,8 +99,8 @@ class Training {
   /// Whether a root mean square residual is beyond anything that training should produce.
   [[nodiscard]] bool blown_up(double residual) const {
     const double start = std::max(std::abs(options.init_low), std::abs(options.init_high));
-    return !(residual <
-             10 * (problem.baseline.deviation + start * start * static_cast<double>(layout.rank)));
+    return !(residual < 10 * (std::max(problem.baseline.deviation, 1.0) +
+                              start * start * static_cast<double>(layout.rank)));
   }
 
   /// Keeps the factors if they are the best so far, or the latest where nothing validates them.
@@ -166,6 +167,7 @@ class Training {
 
  private:
   void initialise() {
+    const double size = std::sqrt(problem.residual_scale);
     for (const Side side : both_sides) {
       for_rows(problem.rows[side], workers, [&](std::size_t row) {
         float* values = factors.row(row);
@@ -175,13 +177,30 @@ class Training {
         if (problem.training_counts[row] == 0) return;
         Random random(options.random_state, Stream::factors, row);
         std::generate(values + layout.first_factor(), values + layout.used_lanes(), [&] {
-          return static_cast<float>(random.uniform(options.init_low, options.init_high));
+          return static_cast<float>(size * random.uniform(options.init_low, options.init_high));
         });
       });
     }
     copy_rows(factors, best.factors, workers);
     best.noise = objective.noise();
     best.tuned["reg"] = objective.reg();
+  }
+
+  /// A row with only validation entries has no bias yet, and a few sweeps would not get it there.
+  void place_new_biases() {
+    for (const Side side : both_sides) {
+      Array<float> sums(problem.row_count(), 0.0F);
+      for (const Entry& entry : problem.tiles.of(Part::validation)) {
+        if (problem.training_counts[row_of(entry, side)] > 0) continue;
+        sums[row_of(entry, side)] +=
+            entry.value - dot(factors.row(entry.user), factors.row(entry.item), factors.width);
+      }
+      const auto penalty = static_cast<float>(objective.penalties()[side].bias);
+      for (std::size_t row = problem.rows[side].begin; row < problem.rows[side].end; ++row) {
+        factors.row(row)[Layout::bias_lane(side)] +=
+            sums[row] / (problem.all_counts[row] + penalty);
+      }
+    }
   }
 
   template <class Score>
