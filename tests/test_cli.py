@@ -118,3 +118,9 @@ def test_bad_input_gets_one_line_and_changes_no_file(run, tmp_path, line, status
     assert errors == printed.err.splitlines()[-1:]
     assert cause in errors[0]
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_errors_name_the_setting_or_the_flag(run):
+    assert "random_state must be" in run("cv train.csv --set random_state=1e3", 1).err
+    run("fit train.csv --model sgd --without-rated -o private")
+    assert "pass --include-rated" in run("recommend private", 1).err

@@ -54,8 +54,9 @@ def test_pairs(frame):
 
 def test_unclear_columns_need_the_option():
     frame = pd.DataFrame({"a": [1], "b": [2], "c": [3], "d": [4]})
-    with pytest.raises(ValueError, match="columns="):
+    with pytest.raises(ValueError, match=r"select or rename.*from_dense") as error:
         frame_columns(frame)
+    assert "columns=" not in str(error.value)
     assert [c.tolist() for c in frame_columns(frame, columns=["b", 0, "d", "c"])] == [
         [2],
         [1],

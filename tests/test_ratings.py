@@ -1,6 +1,7 @@
 """Ids, values, and the kinds of input that `fit` and `predict` take."""
 
 import pickle
+from datetime import date, datetime, timedelta, timezone
 
 import numpy as np
 import pandas as pd
@@ -193,3 +194,50 @@ def test_shapes_of_predict():
     assert model.predict([], []).shape == (0,)
     with pytest.raises(ValueError, match="same length"):
         model.predict([user], items)
+
+
+@pytest.mark.parametrize("kind", [np.array, list, pd.Series])
+def test_a_tuple_of_columns_is_not_taken_for_rows(kind):
+    model = SGD(epochs=1).fit(TRAIN)
+    with pytest.raises(ValueError, match="tuple of arrays"):
+        model.predict((kind([1, 2]), kind([3, 4])))
+    with pytest.raises(ValueError, match="tuple of arrays"):
+        SGD().fit((kind([1, 2, 3]),) * 3)
+    assert_array_equal(model.predict(((1, 3), (2, 4))), model.predict([1, 2], [3, 4]))
+
+
+@pytest.mark.parametrize(
+    ("ids", "texts"),
+    [
+        ([True, False], ["True", "False"]),
+        ([date(2020, 1, 1), date(2020, 1, 2)], ["2020-01-01", "2020-01-02"]),
+        (
+            [datetime(2020, 1, 1), datetime(2020, 1, 1, 9, 30), datetime(2020, 1, 1, 0, 0, 1, 5)],
+            ["2020-01-01", "2020-01-01 09:30:00", "2020-01-01 00:00:01.000005"],
+        ),
+        ([datetime(2020, 1, 1, 2, tzinfo=timezone(timedelta(hours=2)))], ["2020-01-01"]),
+    ],
+)
+def test_a_date_or_bool_has_one_text_wherever_it_comes_from(ids, texts):
+    series = pd.Series(ids)
+    for form in (ids, series, list(series), series.to_numpy(), pl.Series(ids), pa.array(ids)):
+        assert users_of(form).tolist() == texts
+    for make in (pd.DataFrame, pl.DataFrame, pa.table):
+        table = {"user": ids, "item": [1] * len(ids), "rating": [3] * len(ids)}
+        model = SGD(epochs=1).fit(make(table))
+        assert model.user_ids_.tolist() == texts
+        assert all(model.known(one, 1).all() for one in (*ids, *series, *series.to_numpy()))
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        pd.DataFrame({"dune": [1, 2]}, index=["ann", "ann"]),
+        pl.DataFrame({"user": [7, 7], "dune": [1, 2]}),
+        pd.DataFrame([[1, 2]], columns=[7, "7"]),
+        pd.DataFrame([[1, 2]], columns=["dune", "dune"]),
+    ],
+)
+def test_a_dense_frame_cannot_repeat_a_label(frame):
+    with pytest.raises(ValueError, match=r"more than one \w+ has the label|unique column names"):
+        Ratings.from_dense(frame)

@@ -147,7 +147,37 @@ def test_a_column_that_fills_late_is_not_dropped(tmp_path):
 
 def test_numbered_columns_of_pandas_are_a_header(tmp_path):
     assert len(read(saved(tmp_path, "0,1,2\nann,dune,4\nbo,up,3\n"))) == 2
-    assert len(read(saved(tmp_path, "0,1,2\n1,1,4\n2,1,3\n"))) == 3
+    others = "".join(f"{user},6,4.5\n" for user in range(1, 301))
+    assert len(read(saved(tmp_path, f"0,1,2\n{others}0,6,3\n"))) == 302
+    path = saved(tmp_path, f"0,1,2\n{others}")
+    with pytest.raises(ValueError, match=r"line 1 .*header.*columns=\[0, 1, 2\]"):
+        read(path)
+    assert len(read(path, columns=[0, 1, 2])) == 301
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "row,person,movie,rating\n0,5,6,4\n",
+        "row_id,user,movie,rating\n0,5,6,4\n",
+        "film_code,viewer,rating\n6,5,4\n",
+        "movie,row,rating\n6,5,4\n",
+        "note,col,row,value\nx,6,5,4\n",
+    ],
+)
+def test_the_user_column_is_found(text, tmp_path):
+    assert entries(read(saved(tmp_path, text))) == [("5", "6", 4)]
+
+
+def test_row_is_not_the_user_beside_a_spare_column(tmp_path):
+    with pytest.raises(ValueError, match=r"'row' could number the rows.*columns="):
+        read(saved(tmp_path, "row,who,movie,rating\n0,5,6,4\n"))
+
+
+@pytest.mark.parametrize(("other", "n_users"), [("8", 2), ("-8", 2), ("007", 3), ("ann", 3)])
+def test_a_whole_float_is_its_integer_among_whole_numbers(other, n_users, tmp_path):
+    sevens = "".join(f"7,{item},4\n" for item in range(20))
+    assert read(saved(tmp_path, f"{sevens}7.0,30,4\n{other},1,3\n")).n_users == n_users
 
 
 @pytest.mark.parametrize(

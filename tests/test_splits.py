@@ -82,3 +82,41 @@ def test_scikit_learn():
     )
     search.fit(pairs, DATA.values)
     assert_array_equal(search.predict(pairs), SGD(reg=0.5).fit(DATA).predict(DATA))
+
+
+@pytest.mark.parametrize("size", [2, 3, 4])
+def test_a_split_by_user_keeps_its_shares_when_users_have_few_entries(size):
+    users, items = np.divmod(np.arange(3000 * size), size)
+    parts = swarmlf.split(Ratings(users, items, items), (0.7, 0.1, 0.2), by="user")
+    assert [len(part) / len(users) for part in parts] == pytest.approx([0.7, 0.1, 0.2], abs=0.015)
+    assert parts[0].n_users == 3000
+
+
+@pytest.mark.parametrize("times", [["10", "9"], ["2020-01-01 10:00", "2020-01-01T09:00"]])
+def test_times_in_text_are_sorted_as_times(times):
+    _, test = swarmlf.split(Ratings([1, 2], [1, 2], [1, 2], times=times), (0.5, 0.5), by="time")
+    assert test.users.tolist() == [1]
+
+
+@pytest.mark.parametrize("times", [["1/2/2020", "9/1/2019"], [1, None], [None, None], [{}, 1]])
+def test_times_without_an_order_are_refused(times):
+    with pytest.raises(ValueError, match="times must"):
+        Ratings([1, 2], [1, 2], [1, 2], times=times)
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: swarmlf.split(DATA, random_state=1.5), "random_state"),
+        (lambda: swarmlf.split(DATA, random_state=-1), "random_state"),
+        (lambda: swarmlf.kfold(DATA, 2.5), "n_splits"),
+        (lambda: swarmlf.cross_validate(PLFA, DATA), "instance"),
+        (lambda: swarmlf.split_density(DATA, "a"), "density"),
+        (lambda: swarmlf.split_density(DATA, 0.1, shape=(0, 0)), "shape"),
+        (lambda: swarmlf.tune(SGD(), DATA, ["reg"]), "ranges"),
+        (lambda: swarmlf.tune(SGD, DATA, {"reg": (1, 2)}), "instance"),
+    ],
+)
+def test_bad_arguments_name_the_cause(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()

@@ -120,3 +120,34 @@ def test_pictures(estimator, label, tmp_path):
     figure = estimator.fit(TRAIN).plot(tmp_path / "fit.png")
     assert label in [axes.get_ylabel() for axes in figure.axes]
     assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_first_column_of_integer_users_labels_the_rows():
+    long = {"userId": [70, 70, 90], "item": ["a", "b", "a"], "rating": [1.0, 2, 3]}
+    for frame in (
+        pl.DataFrame(long).pivot("item", index="userId"),
+        pd.DataFrame(long).pivot(index="userId", columns="item", values="rating").reset_index(),
+    ):
+        ratings = Ratings.from_dense(frame)
+        assert (ratings.users.tolist(), ratings.values.tolist()) == ([70, 70, 90], [1, 2, 3])
+        filled = SGD(epochs=2).complete(frame)
+        assert filled["userId"].equals(frame["userId"])
+        assert 1 <= filled["b"][1] <= 3
+        with pytest.raises(ValueError, match="from_dense"):
+            SGD().fit(frame[["userId", "a"]])
+
+
+def test_score_needs_one_value_for_each_pair_and_skips_nan():
+    pairs, y = np.c_[TEST.users, TEST.items], TEST.values
+    for bad, cause in [(y[:, None], "one-dim"), (y[:1], "1 values for"), (y * np.nan, "NaN")]:
+        with pytest.raises(ValueError, match=cause):
+            MODEL.score(pairs, bad)
+    with pytest.warns(UserWarning, match="skipped 1 "):
+        assert MODEL.score(pairs, np.r_[np.nan, y[1:]]) == MODEL.score(pairs[1:], y[1:])
+
+
+def test_bad_questions_name_the_cause():
+    with pytest.raises(ValueError, match="one-dimensional"):
+        MODEL.new_user([1, 2], [[3], [4]])
+    with pytest.raises(ValueError, match="999 is not one of"):
+        MODEL.similar_items(item for item in [999])

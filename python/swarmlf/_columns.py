@@ -8,17 +8,18 @@ Columns = Sequence[str | int]
 
 
 def _id_names(first: str, others: str) -> list[str]:
-    endings = ("id", "(idx|index|key|no)?", "(name|title)")
+    endings = ("id", "(idx|index|key|no)?", "code", "(name|title)")
     return [f"({stem}){ending}" for ending in endings for stem in (first, others)]
 
 
+_USERS = "u|customer|cust|reviewer|viewer|person|member|client|visitor|reader|rater|row"
 _ITEMS = (
     "i|movie|film|product|book|song|track|artist|anime|game|joke|business|service|article|recipe"
     "|video|col|column"
 )
 # Patterns for each role, best first: user_id is preferred to user_name, and rating to score.
 _PATTERNS = {
-    "user": _id_names("user", "u|customer|cust|reviewer|member|client|visitor|reader|rater|row"),
+    "user": _id_names("user", _USERS),
     "item": ["parentasin", *_id_names("item", f"{_ITEMS}|asin|isbn"), "title"],
     "value": [
         "ratings?",
@@ -28,6 +29,13 @@ _PATTERNS = {
     "time": ["(unix)?timestamp|unixreviewtime", "ts|(date|review)?time|(review)?date|ratedat"],
 }
 _ROW_NUMBERS = r"|id|index|unnamed\d*|indexlevel\d+"
+
+
+class OptionNeededError(ValueError):
+    """Holds a reason, and advice that names an option of `read`."""
+
+    def __str__(self) -> str:
+        return "; ".join(self.args)
 
 
 class Choice(NamedTuple):
@@ -77,6 +85,7 @@ def choose(names: Sequence[str], columns: Columns | None, *, need_values: bool =
         return _as_given(names, columns, len(roles), time)
 
     found = {role: _best(role, names) for role in roles}
+    found["user"] = _best_users(names)
     for role, positions in found.items():
         if len(positions) > 1:
             raise unclear(f"more than one column could be the {role}", names)
@@ -95,9 +104,9 @@ def choose(names: Sequence[str], columns: Columns | None, *, need_values: bool =
 
 def unclear(reason: str, names: Sequence[str]) -> ValueError:
     """The error for a table whose columns the user has to choose."""
-    return ValueError(
-        f"{reason} ({_describe(names)}); pass columns=[user, item, value] as names or as "
-        "positions from 0"
+    return OptionNeededError(
+        f"{reason} ({_describe(names)})",
+        "pass columns=[user, item, value] as names or as positions from 0",
     )
 
 
@@ -120,6 +129,19 @@ def _best(role: str, names: Sequence[str]) -> list[int]:
         if found := [k for k, name in enumerate(plain) if re.fullmatch(pattern, name)]:
             return found
     return []
+
+
+def _best_users(names: Sequence[str]) -> list[int]:
+    """`row` may only number the rows, unless it is beside `col` or nothing else could be users."""
+    plain = [_plain(name) for name in names]
+    if any(name.startswith("col") and role_of(name) for name in plain):
+        return _best("user", names)
+    if others := _best("user", ["" if name.startswith("row") else name for name in plain]):
+        return others
+    rows = _best("user", names)
+    if rows and any(not role_of(name) and not numbers_rows(name) for name in names):
+        raise unclear(f"{names[rows[0]]!r} could number the rows or hold the users", names)
+    return rows
 
 
 def _describe(names: Sequence[str]) -> str:

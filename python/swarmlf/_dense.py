@@ -8,10 +8,28 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swarmlf import _core
+from swarmlf._columns import numbers_rows, role_of
 from swarmlf._core import Side
 from swarmlf._fitted import State
 from swarmlf._frames import is_frame
+from swarmlf._ids import encode
 from swarmlf._ratings import Ratings, as_values
+
+
+def _holds_labels(name: object, dtype: Any) -> bool:
+    """Whether a frame's first column labels the rows, by its type or its name."""
+    import narwhals as nw
+
+    if dtype in (nw.String, nw.Categorical, nw.Enum, nw.Date, nw.Datetime):
+        return True
+    role = role_of(str(name))
+    return role == "user" or (dtype.is_integer() and (role == "item" or numbers_rows(str(name))))
+
+
+def _refuse_repeats(labels: NDArray[Any], what: str) -> None:
+    indices = encode(labels).indices
+    if (repeats := labels[np.bincount(indices)[indices] > 1]).size:
+        raise ValueError(f"more than one {what} has the label {repeats[0]}: each needs its own")
 
 
 @dataclass
@@ -35,12 +53,12 @@ class Dense:
 
     @classmethod
     def _of_frame(cls, matrix: Any) -> "Dense":
-        """Rows are labelled by a first column of text, or else by the index or their position."""
+        """Rows are labelled by a first column of ids, or else by the index or their position."""
         import narwhals as nw
 
         frame = nw.from_native(matrix).lazy().collect()
         names = frame.columns
-        labelled = bool(names) and frame.schema[names[0]] in (nw.String, nw.Categorical, nw.Enum)
+        labelled = bool(names) and _holds_labels(names[0], frame.schema[names[0]])
         items = names[labelled:]
         values = np.empty((len(frame), len(items)))
         for position, name in enumerate(items):
@@ -49,6 +67,9 @@ class Dense:
         users = np.arange(len(frame)) if index is None else np.asarray(index)
         if labelled:
             users = frame.get_column(names[0]).to_numpy()
+        item_labels, known = np.fromiter(items, object), ~np.isnan(values)
+        _refuse_repeats(users[known.any(axis=1)], "row")
+        _refuse_repeats(item_labels[known.any(axis=0)], "column")
 
         def rebuild(filled: NDArray[Any]) -> Any:
             if index is None:
@@ -61,7 +82,7 @@ class Dense:
                 result.insert(0, names[0], matrix.iloc[:, 0].array)
             return result
 
-        return cls(values, users, np.fromiter(items, object), rebuild)
+        return cls(values, users, item_labels, rebuild)
 
     def ratings(self, missing: float | None = None) -> Ratings:
         known = ~np.isnan(self.values)

@@ -173,6 +173,11 @@ def estimator(kind: str) -> Callable[[type[_EstimatorT]], type[_EstimatorT]]:
     return declare
 
 
+def require_estimator(given: object) -> None:
+    if not isinstance(given, Estimator):
+        raise ValueError(f"estimator must be an instance such as PLFA(), not {given!r}")
+
+
 def from_core(core: _core.Model, **params: Any) -> Estimator:
     """A fitted estimator of the model's kind, with its settings and `params`."""
     if core.kind not in ESTIMATORS:

@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from swarmlf._columns import Columns
+from swarmlf._columns import Columns, OptionNeededError
 
 _FRAME_TYPES = {
     "pandas": ("DataFrame",),
@@ -36,7 +36,13 @@ def frame_columns(
     from swarmlf._files.tables import Frame
     from swarmlf._files.triples import triples
 
-    found = triples(Frame(frame), columns, need_values=need_values)
+    try:
+        found = triples(Frame(frame), columns, need_values=need_values)
+    except OptionNeededError as error:
+        raise ValueError(
+            f"{error.args[0]}; select or rename the frame's columns to user, item and a numeric "
+            "rating, or use Ratings.from_dense(frame) if it has a row for each user"
+        ) from None
     users, items = (
         ids.to_numpy() if pa.types.is_integer(ids.type) else ids
         for ids in (found.users, found.items)

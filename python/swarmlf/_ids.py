@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
@@ -31,18 +32,37 @@ def text_of(value: object) -> str:
         return value.decode()
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         raise ValueError(_MISSING)
+    if isinstance(value, datetime | np.datetime64):
+        return _text_of_moment(value)
     if isinstance(value, list | np.ndarray | set | dict):
         raise ValueError(f"an id must be one number or one text, not a {type(value).__name__}")
     return str(value)
 
 
+def _text_of_moment(moment: Any) -> str:
+    """`2020-01-31` at midnight and else `2020-01-31 09:30:00`, in UTC if it has a zone."""
+    if hasattr(moment, "to_datetime64"):  # NumPy would drop the nanoseconds of a pandas Timestamp.
+        moment = moment.to_datetime64()
+    elif getattr(moment, "tzinfo", None):
+        moment = moment.astimezone(UTC).replace(tzinfo=None)
+    text = str(np.datetime_as_string(np.datetime64(moment), unit="auto"))
+    if text == "NaT":
+        raise ValueError(_MISSING)
+    return text.replace("T", " ") + ":00" * (text.count(":") == 1)
+
+
+def is_inexact(floats: NDArray[Any]) -> NDArray[np.bool_]:
+    """Which floats cannot stand for an integer id."""
+    # From this size on a float type skips integers, so two ids may already have become one.
+    exact = 2.0 ** min(np.finfo(floats.dtype).nmant + 1, 53)
+    inexact: NDArray[np.bool_] = (floats != np.floor(floats)) | (np.abs(floats) >= exact)
+    return inexact
+
+
 def _whole_numbers(floats: NDArray[Any]) -> NDArray[np.int64]:
     if np.isnan(floats).any():
         raise ValueError(_MISSING)
-    # From this size on a float type skips integers, so two ids may already have become one.
-    exact = 2.0 ** min(np.finfo(floats.dtype).nmant + 1, 53)
-    inexact = (floats != np.floor(floats)) | (np.abs(floats) >= exact)
-    if inexact.any():
+    if (inexact := is_inexact(floats)).any():
         raise ValueError(
             f"the id {floats[inexact][0]} is a float that is not an exact whole number: "
             "pass ids as integers or text"
@@ -58,7 +78,8 @@ def _from_numpy(ids: NDArray[Any]) -> NDArray[Any]:
     if ids.dtype.kind == "f":
         return _whole_numbers(ids)
     if ids.dtype.kind == "M":
-        ids = np.datetime_as_string(ids, unit="auto")
+        moments, places = np.unique(ids, return_inverse=True)
+        return np.fromiter(map(text_of, moments), object)[places]
     return ids if ids.dtype.kind in "iuO" else ids.astype(object)
 
 

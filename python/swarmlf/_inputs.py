@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from swarmlf._frames import frame_columns, is_frame
+from swarmlf._ids import is_single
 from swarmlf._ratings import Ratings
 
 
@@ -21,6 +22,12 @@ def _stored_entries(sparse: Any) -> tuple[Any, Any, Any]:
 
 
 def _columns(rows: Any, count: int, expected: str) -> list[Any]:
+    could_be_columns = isinstance(rows, tuple) and len(rows) == count
+    if could_be_columns and not any(isinstance(row, tuple) or is_single(row) for row in rows):
+        raise ValueError(
+            f"expected {expected}, not a tuple of arrays: pass columns as separate arguments, "
+            "as in predict(users, items) or Ratings(users, items, values)"
+        )
     table = rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object)
     if table.shape == (0,):
         table = table.reshape(0, count)

@@ -12,7 +12,7 @@ from swarmlf._fitted import Fitted
 from swarmlf._ids import Indices, is_single
 from swarmlf._inputs import as_pairs, as_ratings
 from swarmlf._metrics import errors
-from swarmlf._ratings import Ratings, as_values
+from swarmlf._ratings import Dropped, Ratings, as_value_list
 
 
 def warn_all_unknown(stacklevel: int) -> None:
@@ -69,9 +69,15 @@ class Predicting(Fitted):
         """R², as scikit-learn expects of a regressor."""
         if y is None:
             data = as_ratings(data)
-        actual = as_values(data.values if y is None else y)
-        variance = float(actual.var())
-        squared = float(np.square(self.predict(data) - actual).mean())
+        actual, predicted = as_value_list(data.values if y is None else y), self.predict(data)
+        if len(actual) != len(predicted):
+            raise ValueError(f"y has {len(actual)} values for {len(predicted)} pairs")
+        known = ~np.isnan(actual)
+        if not known.any() or np.isinf(actual).any():
+            raise ValueError("y must have a value that is not NaN, and none that is infinite")
+        Dropped(unknown=len(known) - int(known.sum())).warn()
+        variance = float(actual[known].var())
+        squared = float(np.square(predicted - actual)[known].mean())
         return 1 - squared / variance if variance else float(squared == 0)
 
     def _indices(self, users: Any, items: Any) -> tuple[Indices, Indices]:

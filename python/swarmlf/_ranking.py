@@ -1,6 +1,7 @@
 """Recommendations, neighbours and newcomers."""
 
 import numbers
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from swarmlf._core import Side
 from swarmlf._fitted import Fitted, State
 from swarmlf._ids import Indices, Labels, is_single
 from swarmlf._predicting import warn_all_unknown
-from swarmlf._ratings import as_values
+from swarmlf._ratings import as_value_list
 
 Ranked = tuple[NDArray[Any], NDArray[np.float64]]
 
@@ -37,7 +38,8 @@ class Newcomer:
     def __init__(self, state: State, side: Side, partners: Any, values: Any) -> None:
         self._partners = state.labels[Side.items if side is Side.users else Side.users]
         indices = self._partners.find(partners)
-        self._core = _core.Newcomer(state.core, side, indices, as_values(values))
+        values = as_value_list(np.atleast_1d(values))
+        self._core = _core.Newcomer(state.core, side, indices, values)
         if len(indices) and (indices == _core.unknown_id).all():
             warn_all_unknown(3)
 
@@ -115,6 +117,7 @@ class Ranking(Fitted):
 
     def _similar(self, side: Side, ids: Any, n: int, allow: Any, exclude: Any) -> Ranked:
         labels = self._fitted.labels[side]
+        ids = list(ids) if isinstance(ids, Iterator) else ids
         indices = self._queries(side, ids)
         if (unknown := np.flatnonzero(indices == _core.unknown_id)).size:
             stranger = ids if is_single(ids) else list(ids)[unknown[0]]

@@ -1,6 +1,7 @@
 """The known entries of a matrix."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -28,13 +29,35 @@ def as_values(values: Any) -> NDArray[np.floating[Any]]:
         raise ValueError(f"values must be numbers: {error}") from None
 
 
+def as_value_list(values: Any) -> NDArray[np.floating[Any]]:
+    """`as_values`, in one dimension."""
+    numbers = as_values(values)
+    if numbers.ndim != 1:
+        raise ValueError(f"values must be one-dimensional, not of shape {numbers.shape}")
+    return numbers
+
+
+def _sortable(times: NDArray[Any]) -> NDArray[Any]:
+    """Numbers or datetime64, since text would sort by its letters."""
+    if times.dtype.kind in "iufmM":
+        return times
+    import pyarrow as pa
+
+    from swarmlf._files.cells import as_times
+
+    with suppress(pa.ArrowException, OverflowError):
+        if (converted := as_times(pa.chunked_array([pa.array(times)]))) is not None:
+            return converted
+    raise ValueError("times must all be numbers, dates or ISO 8601 text, and none may be None")
+
+
 @dataclass(frozen=True)
 class Dropped:
     """How many entries were left out while making `Ratings`."""
 
     unknown: int
-    repeats: int
-    duplicates: str
+    repeats: int = 0
+    duplicates: str = "last"
 
     def warn(self) -> None:
         if self.unknown:
@@ -143,15 +166,13 @@ def assemble(
         raise ValueError(
             f"duplicates must be 'last', 'first', 'mean' or 'error', not {duplicates!r}"
         )
-    numbers = as_values(values)
-    if numbers.ndim != 1:
-        raise ValueError(f"values must be one-dimensional, not of shape {numbers.shape}")
+    numbers = as_value_list(values)
     stamps = None if times is None else np.array(times)
     if stamps is not None and stamps.shape != numbers.shape:
         raise ValueError("times must have the same length as values")
     core, unknown, repeats, kept = _core.assemble(
         encode(users), encode(items), numbers, _core.Duplicates[duplicates]
     )
-    if stamps is not None and len(kept):
-        stamps = stamps[kept]
+    if stamps is not None:
+        stamps = _sortable(stamps[kept] if len(kept) else stamps)
     return Ratings._wrap(core, stamps), Dropped(unknown, repeats, duplicates)

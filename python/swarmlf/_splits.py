@@ -1,31 +1,40 @@
 """Ways to divide entries into parts for training and testing."""
 
 from collections.abc import Iterator, Sequence
+from numbers import Integral, Real
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from swarmlf._core import Side
+from swarmlf._estimator import Estimator, require_estimator
 from swarmlf._inputs import as_ratings
 from swarmlf._ratings import Ratings
-
-if TYPE_CHECKING:
-    from swarmlf._estimator import Estimator
 
 By = Literal["entry", "user", "time"]
 
 
+def _is_integer_from(least: int, value: object) -> bool:
+    return isinstance(value, Integral) and int(value) >= least
+
+
+def _is_between(low: float, value: object, high: float) -> bool:
+    return isinstance(value, Real) and low < float(value) < high
+
+
 def _places(ratings: Ratings, by: By, random_state: int | None) -> NDArray[np.float64]:
     """Each entry's place from 0 to 1, in the order that parts are cut from."""
-    count = len(ratings)
+    if random_state is not None and not _is_integer_from(0, random_state):
+        raise ValueError(f"random_state must be an integer from 0 or None, not {random_state!r}")
+    count, random = len(ratings), np.random.default_rng(random_state)
     if by == "time":
         if ratings.times is None or (ratings.times != ratings.times).any():
             raise ValueError("a split by time needs a time for every entry: see Ratings(times=)")
         order = np.argsort(ratings.times, kind="stable")
     elif by in ("entry", "user"):
-        order = np.random.default_rng(random_state).permutation(count)
+        order = random.permutation(count)
     else:
         raise ValueError(f"by must be 'entry', 'user' or 'time', not {by!r}")
 
@@ -35,8 +44,10 @@ def _places(ratings: Ratings, by: By, random_state: int | None) -> NDArray[np.fl
         order = order[np.argsort(users[order], kind="stable")]
         sizes = np.bincount(users)
         ranks = np.arange(count) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        # A fixed offset would round the shares of all users with few entries the same way.
+        offsets = np.repeat(random.random(len(sizes)), sizes)
         # A user's first entry has place 0, so every user is in the first part.
-        places[order] = np.where(ranks > 0, ranks + 0.5, 0) / np.repeat(sizes, sizes)
+        places[order] = np.where(ranks > 0, ranks + offsets, 0) / np.repeat(sizes, sizes)
     else:
         places[order] = (np.arange(count) + 0.5) / count
     return places
@@ -81,10 +92,16 @@ def split_density(
     `shape` counts rows and columns that have no entry.
     """
     data = as_ratings(ratings)
-    users, items = shape or (data.n_users, data.n_items)
+    if shape is not None and not (
+        np.shape(shape) == (2,) and all(_is_integer_from(1, size) for size in shape)
+    ):
+        raise ValueError(f"shape must be two positive integers, not {shape!r}")
+    users, items = (data.n_users, data.n_items) if shape is None else shape
     present = len(data) / (users * items)
-    if not 0 < density < present:
-        raise ValueError(f"density must be above 0 and below the data's own, {present:.4g}")
+    if not _is_between(0, density, present):
+        raise ValueError(
+            f"density must be above 0 and below the data's own, {present:.4g}, not {density!r}"
+        )
     return split(data, (density / present, 1 - density / present), random_state)
 
 
@@ -93,17 +110,20 @@ def kfold(
 ) -> Iterator[tuple[Ratings, Ratings]]:
     """(train, test) for each of `n_splits` random folds."""
     data = as_ratings(ratings)
-    if not 2 <= n_splits <= len(data):
-        raise ValueError(f"n_splits must be from 2 to the number of entries, not {n_splits}")
+    if not _is_integer_from(2, n_splits) or n_splits > len(data):
+        raise ValueError(
+            f"n_splits must be an integer from 2 to the number of entries, not {n_splits!r}"
+        )
     places = _places(data, "entry", random_state)
     tests = (_between(data, places, k / n_splits, (k + 1) / n_splits) for k in range(n_splits))
     return ((data[~test], data[test]) for test in tests)
 
 
 def cross_validate(
-    estimator: "Estimator", ratings: Any, n_splits: int = 5, random_state: int | None = 0
+    estimator: Estimator, ratings: Any, n_splits: int = 5, random_state: int | None = 0
 ) -> dict[str, NDArray[np.float64]]:
     """What `evaluate` reports, and `fit_seconds`, for a copy of the estimator on each fold."""
+    require_estimator(estimator)
     rows = []
     for train, test in kfold(ratings, n_splits, random_state):
         start = perf_counter()

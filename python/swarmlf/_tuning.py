@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar, cast
 
 from swarmlf import _core
-from swarmlf._estimator import Estimator, from_core
+from swarmlf._estimator import Estimator, from_core, require_estimator
 from swarmlf._inputs import as_ratings
 from swarmlf._params import positive_count, to_setting
 from swarmlf._session import Callback, open_session
@@ -52,6 +52,9 @@ def tune(
     """
     from swarmlf._dpso import run_search
 
+    require_estimator(estimator)
+    if not isinstance(ranges, Mapping):
+        raise ValueError(f"ranges must be a dict such as {{'reg': (0.1, 10)}}, not {ranges!r}")
     workers = positive_count("n_workers", n_workers)
     settings = estimator._settings()
     swarm = {name: to_setting(name, value) for name, value in search.items()}

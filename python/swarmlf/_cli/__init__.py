@@ -12,7 +12,7 @@ from swarmlf._cli.commands import tell
 def _one_line(problem: object) -> str:
     if isinstance(problem, OSError) and problem.filename:
         problem = f"{problem.filename}: {problem.strerror}"
-    return " ".join(str(problem).splitlines())
+    return " ".join(str(problem).splitlines()).replace("skip_rated=False", "--include-rated")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

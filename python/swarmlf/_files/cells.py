@@ -3,12 +3,16 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from datetime import datetime
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+from swarmlf import _ids
+from swarmlf._columns import OptionNeededError
 
 Where = Callable[[int], str]  # Names a row in a message, such as "line 3 ('bo,dune,four')".
 
@@ -57,6 +61,8 @@ def text_of(cell: object) -> str:
     """A Python value as text, with a whole float written as its integer."""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
         return str(int(cell))
+    if isinstance(cell, datetime | np.datetime64):
+        return _ids.text_of(cell)
     return "" if cell is None else str(cell)
 
 
@@ -83,15 +89,16 @@ def as_ids(column: Any, where: Where, role: str) -> Any:
         column = column.cast(column.type.value_type)
     if pa.types.is_floating(column.type):
         column = column.cast(pa.float64()) if column.type != pa.float32() else column
-        exact = 2.0 ** (24 if column.type == pa.float32() else 53)
         refuse(pc.is_nan(column), where, f"has no {role}")
-        inexact = pc.or_(
-            pc.not_equal(pc.floor(column), column), pc.greater_equal(pc.abs(column), exact)
-        )
+        inexact = pa.array(_ids.is_inexact(column.fill_null(0).to_numpy()))
         refuse(inexact, where, f"has a float as its {role} id, and not an exact integer")
         return column.cast(pa.int64())
     if is_text(column) or pa.types.is_integer(column.type):
         return column
+    if pa.types.is_boolean(column.type) or pa.types.is_temporal(column.type):
+        distinct = column.unique()
+        texts = text_column(map(_ids.text_of, distinct.to_numpy(zero_copy_only=False)))
+        return texts.take(pc.index_in(column, distinct))
     try:
         return column.cast(pa.large_string())
     except pa.ArrowException:
@@ -108,7 +115,9 @@ def as_values(column: Any, where: Where, unknown: str = "") -> NDArray[Any]:
         except pa.ArrowInvalid:
             column = _parse_numbers(column, where, unknown)
     elif pa.types.is_temporal(column.type) or pa.types.is_nested(column.type):
-        raise ValueError(f"values must be numbers, not {column.type}; choose with columns=")
+        raise OptionNeededError(
+            f"values must be numbers, not {column.type}", "choose with columns="
+        )
     values: NDArray[Any] = column.cast(pa.float64(), safe=False).to_numpy()
     largest = np.finfo(np.float32).max
     if np.fmax.reduce(values, initial=0) > largest or np.fmin.reduce(values, initial=0) < -largest:
@@ -122,9 +131,10 @@ def _parse_numbers(text: Any, where: Where, unknown: str) -> Any:
     text = pc.if_else(pc.is_in(pc.utf8_lower(text), words), None, text)
     bad = pc.invert(pc.match_substring_regex(text, f"^({_NUMBER})$"))
     if (row := pc.index(bad, True).as_py()) >= 0:
-        raise ValueError(
-            f"{where(row)} has {text[row].as_py()[:40]!r} where a number should be; correct it, or "
-            "pass missing= if it means unknown, or columns= if the values are elsewhere"
+        raise OptionNeededError(
+            f"{where(row)} has {text[row].as_py()[:40]!r} where a number should be",
+            "correct it, or pass missing= if it means unknown, or columns= if the values are "
+            "elsewhere",
         )
     commas = pc.match_substring(text, ",")
     decimal = pc.and_not(commas, pc.match_substring_regex(text, _THOUSANDS))

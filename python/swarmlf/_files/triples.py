@@ -45,6 +45,8 @@ def triples(
     )
     if not need_values:
         return Entries(users, items, None)
+    if columns is None:
+        _refuse_numbered_header(table, users, where)
     values = cells.as_values(loaded[2], where, unknown)
     _refuse_totals(users, items, values, where)
     times = None if choice.time is None else cells.as_times(loaded[3])
@@ -108,6 +110,18 @@ def _ids(column: Any, where: cells.Where, role: str) -> Any:
     if column.null_count:
         cells.refuse(pc.is_null(column), where, f"has no {role}")
     return cells.as_ids(column, where, role)
+
+
+def _refuse_numbered_header(table: Table, users: Any, where: cells.Where) -> None:
+    """pandas writes 0,1,2 above unnamed columns. It passes for an entry if user 0 has others."""
+    numbers = [str(k) for k in range(len(table.names))]
+    if any(table.names) or table.head[:1] != [numbers] or len(users) < 2:
+        return
+    if pc.index(users[1:], users[0]).as_py() < 0:
+        raise ValueError(
+            f"{where(0)} could be a header or an entry; remove it if it is a header, or pass "
+            "columns=[0, 1, 2] if it is an entry"
+        )
 
 
 def _refuse_totals(users: Any, items: Any, values: NDArray[Any], where: cells.Where) -> None:
