@@ -17,6 +17,8 @@ from libmf_peer import Libmf
 from swarmlf._synthetic import generate
 
 TEST_ENTRIES = 200_000
+# Suits data of exactly low rank, as this is. On real ratings the defaults are more accurate.
+LOW_RANK = {"rank": 31, "min_rate": 2**-9, "reg_decay": 0.8, "reg_exponent": 0.75}
 
 
 def measure(fit, train, test):
@@ -35,7 +37,12 @@ def make_data(users, items, entries):
 
 def contenders(entries, options):
     yield "PLFA()", lambda *data: swarmlf.PLFA().fit(swarmlf.Ratings(*data)).predict
-    if entries <= 10_000_000:
+    if entries > 10_000_000:
+        yield (
+            "PLFA(**LOW_RANK)",
+            lambda *data: swarmlf.PLFA(**LOW_RANK).fit(swarmlf.Ratings(*data)).predict,
+        )
+    else:
         yield "PSLF()", lambda *data: swarmlf.PSLF().fit(swarmlf.Ratings(*data)).predict
     for rank, reg in options.libmf if entries == max(options.entries) else []:
         threads = swarmlf._core.available_cores()
