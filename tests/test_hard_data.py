@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from support import rmse
 
+from support import rmse
 from swarmlf import PLFA, PSLF, Ratings
 
 pytestmark = pytest.mark.parametrize("cls", [PLFA, PSLF])

@@ -3,9 +3,8 @@
 import os
 import sys
 
-from swarmlf._ratings import Ratings
-
 from swarmlf._files import read
+from swarmlf._ratings import Ratings
 
 __all__ = ["movielens"]
 

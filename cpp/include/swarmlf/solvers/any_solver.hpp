@@ -21,8 +21,8 @@ class AnyOptions {
 
   /// Checks every field.
   template <std::derived_from<CommonOptions> Options>
-  AnyOptions(const Options& options)
-      : options_(with_settings(options, {})) {}  // NOLINT(*-explicit-*)
+  AnyOptions(const Options& options)  // NOLINT(*-explicit-*)
+      : options_(with_settings(options, {})) {}
 
   /// The defaults of the solver named `kind`, or its paper's settings.
   template <std::size_t Index = 0>
