@@ -82,7 +82,9 @@ void a_newcomer_follows_its_values() {
   on_every_instruction_set([&](const std::string& set) {
     const swarmlf::Newcomer fan(model, Side::users, items, std::array{5.0, 5.0, 5.0, 1.0});
     const swarmlf::Newcomer critic(model, Side::users, items, std::array{1.0, 1.0, 1.0, 5.0});
-    expect(fan.known_entries() == 3 && fan.predict(0) > critic.predict(0) + 0.5, set);
+    double gap = 0;
+    for (std::uint32_t item = 0; item < 3; ++item) gap += fan.predict(item) - critic.predict(item);
+    expect(fan.known_entries() == 3 && gap / 3 > 1, set);
   });
 }
 
