@@ -29,7 +29,7 @@ def _is_plain(one: object) -> bool:
     return type(one) is str and one.isascii()
 
 
-def _both_known(users: Indices, items: Indices) -> NDArray[np.bool_]:
+def both_known(users: Indices, items: Indices) -> NDArray[np.bool_]:
     known: NDArray[np.bool_] = np.maximum(users, items) != _core.unknown_id
     return known
 
@@ -55,13 +55,13 @@ class Predicting(Fitted):
 
     def known(self, users: Any, items: Any = None) -> NDArray[np.bool_]:
         """For each pair, as `predict` takes them, whether the model knows both of its ids."""
-        return _both_known(*self._indices(users, items))
+        return both_known(*self._indices(users, items))
 
     def evaluate(self, data: Any, y: Any = None) -> dict[str, float]:
         """rmse, mae, nmae, mre and npre over `n` entries; `n_unknown` had an unknown id."""
         ratings = as_ratings(data, y)
         users, items = self._indices(ratings, None)
-        unknown = len(ratings) - int(_both_known(users, items).sum())
+        unknown = len(ratings) - int(both_known(users, items).sum())
         scores = errors(ratings.values, self._predict(users, items))
         return {**scores, "n": len(ratings), "n_unknown": unknown}
 
@@ -104,7 +104,7 @@ class Predicting(Fitted):
         if (
             len(users)
             and max(users[0], items[0]) == _core.unknown_id
-            and not _both_known(users, items).any()
+            and not both_known(users, items).any()
         ):
             warn_all_unknown(3)
         return self._fitted.core.predict(users, items, self._threads)

@@ -17,6 +17,7 @@ from swarmlf._estimator import ESTIMATORS, Estimator, load
 from swarmlf._files import read, read_pairs, write_table
 from swarmlf._ids import Labels, encode
 from swarmlf._params import positive_count
+from swarmlf._predicting import both_known
 from swarmlf._ratings import Ratings
 from swarmlf._splits import cross_validate
 
@@ -124,7 +125,7 @@ def predict(options: Namespace) -> None:
         column.indices_in(model._fitted.labels[side].table)
         for column, side in zip(columns, Side, strict=True)
     )
-    known = np.maximum(users, items) != _core.unknown_id
+    known = both_known(users, items)
     tell(f"{options.pairs}: {len(known):,} pairs, {len(known) - known.sum():,} with an unknown id")
     user_ids, item_ids = (Labels(column.table).at(column.indices) for column in columns)
     predictions = model._predict(users, items)
