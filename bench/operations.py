@@ -17,8 +17,8 @@ import pandas as pd
 
 import swarmlf
 from common import best_seconds, print_header, print_row, timed
+from swarmlf._data.synthetic import generate
 from swarmlf._files import write_table
-from swarmlf._synthetic import generate
 
 QUERIES = 1000
 

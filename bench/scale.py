@@ -14,7 +14,7 @@ import numpy as np
 import swarmlf
 from common import peak_bytes, print_header, print_row, timed
 from libmf_peer import Libmf
-from swarmlf._synthetic import generate
+from swarmlf._data.synthetic import generate
 
 TEST_ENTRIES = 200_000
 # Suits data of exactly low rank, as this is. On real ratings the defaults are more accurate.

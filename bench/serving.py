@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 import swarmlf
 from common import best_seconds, load, numbered, peak_bytes, print_header, print_row, timed
-from swarmlf._synthetic import generate
+from swarmlf._data.synthetic import generate
 
 
 def top_ten(name, ratings, threads):

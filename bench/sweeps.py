@@ -14,7 +14,7 @@ import swarmlf
 from common import best_seconds, load, numbered, print_header, print_row
 from libmf_peer import Libmf
 from swarmlf import _core
-from swarmlf._synthetic import generate
+from swarmlf._data.synthetic import generate
 
 SHORT = 2
 

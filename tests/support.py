@@ -8,7 +8,7 @@ import textwrap
 import numpy as np
 
 import swarmlf
-from swarmlf._synthetic import generate
+from swarmlf._data.synthetic import generate
 
 NOISE = 0.3
 

@@ -13,7 +13,7 @@ import swarmlf
 from papers import autorec, cli
 from papers.folds import rotating_folds
 from papers.runs import Runs
-from swarmlf._synthetic import generate
+from swarmlf._data.synthetic import generate
 
 
 @pytest.fixture(scope="module")

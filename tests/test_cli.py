@@ -12,7 +12,7 @@ import swarmlf
 from support import sample
 from swarmlf import _core
 from swarmlf._cli import main
-from swarmlf._estimator import ESTIMATORS
+from swarmlf._models.estimator import ESTIMATORS
 
 TRAIN, TEST = sample()
 

@@ -8,7 +8,7 @@ import pytest
 
 from support import run_python
 from swarmlf._cli import main
-from swarmlf._estimator import ESTIMATORS
+from swarmlf._models.estimator import ESTIMATORS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

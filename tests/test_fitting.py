@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 import swarmlf
 from support import NOISE, run_python, sample, with_values
 from swarmlf import ANLF, NLF, PLFA, PSLF, SGD, SLF, Adam, Ratings, _core
-from swarmlf._estimator import ESTIMATORS
+from swarmlf._models.estimator import ESTIMATORS
 
 TRAIN, TEST = sample()
 
@@ -182,7 +182,7 @@ def test_the_progress_bar_shows_only_when_wanted(capsys):
 def test_ctrl_c_stops_a_fit_and_leaves_its_best_model():
     script = """
         import os, signal, threading, swarmlf
-        from swarmlf._synthetic import generate
+        from swarmlf._data.synthetic import generate
         signal.signal(signal.SIGINT, signal.default_int_handler)
         data = swarmlf.Ratings(*generate(300, 120, 12_000))
         model = swarmlf.SGD(epochs=10**9)
@@ -208,7 +208,7 @@ def test_other_threads_run_during_a_fit():
 def test_a_fit_works_in_a_forked_child():
     script = """
         import os, signal, swarmlf
-        from swarmlf._synthetic import generate
+        from swarmlf._data.synthetic import generate
         data = swarmlf.Ratings(*generate(3000, 500, 100_000))
         def error():
             return swarmlf.SGD(epochs=3, n_threads=2).fit(data).evaluate(data)["rmse"]

@@ -9,7 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from swarmlf._frames import frame_columns, is_frame
+from swarmlf._data.frames import frame_columns, is_frame
 
 BIG = 2**53 + 1
 DATA = {"timestamp": [5, 6], "Rating": [4, None], "movieId": ["007", "7"], "userId": [BIG, 2]}
@@ -83,7 +83,7 @@ def test_bad_cells_are_named(change, complaint):
 
 def test_asking_imports_no_frame_library():
     code = (
-        "import sys, swarmlf._files, swarmlf._frames as f; assert not f.is_frame([1]);"
+        "import sys, swarmlf._files, swarmlf._data.frames as f; assert not f.is_frame([1]);"
         "print({'pandas', 'polars', 'pyarrow', 'narwhals'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

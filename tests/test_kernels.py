@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import swarmlf
 from support import sample
 from swarmlf import ANLF, NLF, PLFA, SGD, SLF, Adam, _core
-from swarmlf._synthetic import generate
+from swarmlf._data.synthetic import generate
 from twins import Twin, probe
 
 TINY = swarmlf.Ratings(*generate(12, 9, 50, skew=0.3))

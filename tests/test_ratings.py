@@ -15,7 +15,7 @@ from numpy.testing import assert_array_equal
 
 from support import sample
 from swarmlf import SGD, Ratings
-from swarmlf._ids import Labels, encode
+from swarmlf._data.ids import Labels, encode
 
 TRAIN, TEST = sample()
 

@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 import swarmlf
 from support import sample
 from swarmlf import PLFA, PSLF, SGD, Ratings
-from swarmlf._metrics import errors
+from swarmlf._models.metrics import errors
 
 DATA = sample()[0]
 

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from swarmlf._atomic import replacing
 from swarmlf._files import read_pairs, write_table
+from swarmlf._files.atomic import replacing
 
 COLUMNS = {
     "user": np.array([-7, 8]),

@@ -1,4 +1,4 @@
-#include "swarmlf/fit.hpp"
+#include "swarmlf/fitting/fit.hpp"
 
 #include <optional>
 #include <string>
@@ -6,7 +6,7 @@
 
 #include "support.hpp"
 
-namespace swarmlf::bindings {
+namespace swarmlf::detail::bindings {
 namespace {
 
 /// Connects a fit to Python. Ctrl-C, or an exception from the callback, cancels the fit and waits
@@ -159,4 +159,4 @@ void bind_fit(py::module_& module) {
   bind_search(module);
 }
 
-}  // namespace swarmlf::bindings
+}  // namespace swarmlf::detail::bindings

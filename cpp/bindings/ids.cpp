@@ -6,7 +6,7 @@
 #include "support.hpp"
 #include "swarmlf/data/ratings.hpp"
 
-namespace swarmlf::bindings {
+namespace swarmlf::detail::bindings {
 namespace {
 
 using Segments = std::vector<std::pair<py::object, py::object>>;
@@ -150,4 +150,4 @@ void bind_ids(py::module_& module) {
   module.attr("unknown_id") = unknown_id;
 }
 
-}  // namespace swarmlf::bindings
+}  // namespace swarmlf::detail::bindings

@@ -3,9 +3,9 @@
 #include <string>
 
 #include "support.hpp"
-#include "swarmlf/solvers/job.hpp"
+#include "swarmlf/fitting/job.hpp"
 
-namespace swarmlf::bindings {
+namespace swarmlf::detail::bindings {
 namespace {
 
 py::object to_rows(const Matrix& matrix) {
@@ -136,4 +136,4 @@ void bind_internals(py::module_& module) {
       .def("solve", &Probe::solve);
 }
 
-}  // namespace swarmlf::bindings
+}  // namespace swarmlf::detail::bindings

@@ -4,10 +4,10 @@
 #include <variant>
 
 #include "support.hpp"
-#include "swarmlf/files/model_file.hpp"
+#include "swarmlf/model/model_file.hpp"
 #include "swarmlf/model/newcomer.hpp"
 
-namespace swarmlf::bindings {
+namespace swarmlf::detail::bindings {
 namespace {
 
 /// RankOptions, with the arrays that it points into.
@@ -124,4 +124,4 @@ void bind_model(py::module_& module) {
   bind_newcomer(module);
 }
 
-}  // namespace swarmlf::bindings
+}  // namespace swarmlf::detail::bindings

@@ -2,7 +2,7 @@
 
 #include "support.hpp"
 
-namespace swarmlf::bindings {
+namespace swarmlf::detail::bindings {
 namespace {
 
 void translate_errors(std::exception_ptr thrown) {
@@ -30,4 +30,4 @@ PYBIND11_MODULE(_core, module) {
   bind_internals(module);
 }
 
-}  // namespace swarmlf::bindings
+}  // namespace swarmlf::detail::bindings

@@ -4,7 +4,7 @@
 
 #include "support.hpp"
 
-namespace swarmlf::bindings {
+namespace swarmlf::detail::bindings {
 namespace {
 
 template <class Value>
@@ -47,4 +47,4 @@ void bind_ratings(py::module_& module) {
   module.def("assemble", assemble<double>, "users"_a, "items"_a, "values"_a, "duplicates"_a);
 }
 
-}  // namespace swarmlf::bindings
+}  // namespace swarmlf::detail::bindings

@@ -16,7 +16,7 @@
 #include "swarmlf/base/array.hpp"
 #include "swarmlf/base/workers.hpp"
 
-namespace swarmlf::bindings {
+namespace swarmlf::detail::bindings {
 
 namespace py = pybind11;
 using py::literals::operator""_a;
@@ -64,4 +64,4 @@ void bind_model(py::module_& module);
 void bind_fit(py::module_& module);
 void bind_internals(py::module_& module);
 
-}  // namespace swarmlf::bindings
+}  // namespace swarmlf::detail::bindings

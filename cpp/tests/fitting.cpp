@@ -13,7 +13,7 @@
 namespace testing {
 namespace {
 
-using namespace swarmlf;
+using namespace swarmlf::detail;
 
 constexpr std::array kinds{"plfa", "pslf", "sgd", "adam", "slf", "nlf", "anlf"};
 constexpr double noise = 0.1;  ///< the RMSE of the best possible model

@@ -19,7 +19,7 @@ extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, st
 
 namespace {
 
-using namespace swarmlf;
+using namespace swarmlf::detail;
 
 void insist(bool holds) {
   if (!holds) std::abort();

@@ -119,7 +119,8 @@ void saving_replaces_a_file_and_leaves_nothing_else() {
   const swarmlf::Model model = stored_model();
   swarmlf::save(model, path);
   expect_error<std::runtime_error>("full", [&] {
-    swarmlf::replace_file(path, [](const swarmlf::Sink&) { throw std::runtime_error("full"); });
+    swarmlf::detail::replace_file(
+        path, [](const swarmlf::detail::Sink&) { throw std::runtime_error("full"); });
   });
   expect(to_file(swarmlf::load(path)) == to_file(model), "a failed save changed the file");
   swarmlf::save(model, path, false);
@@ -165,7 +166,7 @@ void arrays_may_not_overlap() {
   const std::string half = R"({"dtype":"U8","shape":[4],"data_offsets":[0,4]})";
   const std::string header = R"({"a":)" + half + R"(,"b":)" + half + "}";
   const std::uint64_t size = header.size();
-  const std::string file = std::string(swarmlf::bytes_of(&size, 1)) + header + "1234";
+  const std::string file = std::string(swarmlf::detail::bytes_of(&size, 1)) + header + "1234";
   expect_error<FormatError>("damaged", [&] { return from_file(file); });
 }
 

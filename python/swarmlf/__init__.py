@@ -9,14 +9,14 @@ from swarmlf import _openmp  # noqa: F401
 # isort: on
 from swarmlf import _core, datasets
 from swarmlf._core import Swarm
-from swarmlf._estimator import Estimator, load
+from swarmlf._data.ratings import Ratings
 from swarmlf._files import read
-from swarmlf._fitted import NotFittedError
-from swarmlf._ranking import Newcomer
-from swarmlf._ratings import Ratings
-from swarmlf._solvers import ANLF, NLF, PLFA, PSLF, SGD, SLF, Adam
-from swarmlf._splits import cross_validate, kfold, split, split_density
-from swarmlf._tuning import tune
+from swarmlf._models.estimator import Estimator, load
+from swarmlf._models.fitted import NotFittedError
+from swarmlf._models.lists import Newcomer
+from swarmlf._models.solvers import ANLF, NLF, PLFA, PSLF, SGD, SLF, Adam
+from swarmlf._selection.splits import cross_validate, kfold, split, split_density
+from swarmlf._selection.tuning import tune
 
 __version__ = _core.version
 

@@ -3,8 +3,8 @@
 import os
 import sys
 
+from swarmlf._data.ratings import Ratings
 from swarmlf._files import read
-from swarmlf._ratings import Ratings
 
 __all__ = ["movielens"]
 

@@ -1,7 +1,54 @@
 // swarmlf: matrix factorization that tunes itself. This header brings in the whole library.
 #pragma once
 
-#include "swarmlf/files/model_file.hpp"
-#include "swarmlf/fit.hpp"
+#include "swarmlf/fitting/fit.hpp"
+#include "swarmlf/model/model_file.hpp"
 #include "swarmlf/model/newcomer.hpp"
 #include "swarmlf/model/recommend.hpp"
+
+// The public names, which docs/cpp.md describes. Whatever else is in `detail` may change.
+namespace swarmlf {
+
+using detail::Array;
+using detail::Id;
+using detail::IdTable;
+using detail::Ratings;
+using detail::release_threads;
+using detail::Side;
+using detail::unknown_id;
+
+using detail::AdamOptions;
+using detail::AnlfOptions;
+using detail::automatic;
+using detail::Metric;
+using detail::NlfOptions;
+using detail::PlfaOptions;
+using detail::PslfOptions;
+using detail::SgdOptions;
+using detail::SlfOptions;
+
+using detail::Control;
+using detail::fit;
+using detail::Record;
+using detail::update;
+
+using detail::History;
+using detail::load;
+using detail::Model;
+using detail::save;
+using detail::Settings;
+using detail::Stop;
+
+using detail::Newcomer;
+using detail::Ranking;
+using detail::RankOptions;
+using detail::recommend;
+using detail::Recommendation;
+using detail::similar;
+
+using detail::Cancelled;
+using detail::Diverged;
+using detail::FormatError;
+using detail::OutOfMemory;
+
+}  // namespace swarmlf

@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 
 from swarmlf import _core
 from swarmlf._cli import commands, demo
-from swarmlf._estimator import ESTIMATORS
 from swarmlf._files import FORMATS
+from swarmlf._models.estimator import ESTIMATORS
 
 
 class _Parser(argparse.ArgumentParser):

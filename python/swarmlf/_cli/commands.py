@@ -13,13 +13,13 @@ import numpy as np
 
 from swarmlf import _core
 from swarmlf._core import Side
-from swarmlf._estimator import ESTIMATORS, Estimator, load
+from swarmlf._data.ids import Labels, encode
+from swarmlf._data.ratings import Ratings
 from swarmlf._files import read, read_pairs, write_table
-from swarmlf._ids import Labels, encode
-from swarmlf._params import positive_count
-from swarmlf._predicting import both_known
-from swarmlf._ratings import Ratings
-from swarmlf._splits import cross_validate
+from swarmlf._models.estimator import ESTIMATORS, Estimator, load
+from swarmlf._models.params import positive_count
+from swarmlf._models.predicting import both_known
+from swarmlf._selection.splits import cross_validate
 
 
 def tell(message: object) -> None:
@@ -88,7 +88,7 @@ def fit(options: Namespace) -> None:
     if options.model != "pslf" and (extras or options.scheduler):
         raise ValueError("--checkpoint and --scheduler need --model pslf")
     if options.plot:
-        from swarmlf._plots import check_picture
+        from swarmlf._models.plots import check_picture
 
         check_picture(options.plot)
     ratings = _read(options.file, options)

@@ -5,10 +5,10 @@ from argparse import Namespace
 
 from swarmlf import _core
 from swarmlf._cli.commands import describe_settings
-from swarmlf._ratings import Ratings
-from swarmlf._solvers import PLFA
-from swarmlf._splits import split
-from swarmlf._synthetic import generate
+from swarmlf._data.ratings import Ratings
+from swarmlf._data.synthetic import generate
+from swarmlf._models.solvers import PLFA
+from swarmlf._selection.splits import split
 
 NOISE = 0.5
 

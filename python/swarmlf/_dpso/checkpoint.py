@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from swarmlf._atomic import replacing
+from swarmlf._files.atomic import replacing
 
 _FORMAT = "swarmlf-checkpoint"
 _VERSION = 1

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from swarmlf import _ids
-from swarmlf._columns import OptionNeededError
+from swarmlf._data import ids as _ids
+from swarmlf._data.columns import OptionNeededError
 
 Where = Callable[[int], str]  # Names a row in a message, such as "line 3 ('bo,dune,four')".
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from swarmlf._columns import Columns
+from swarmlf._data.columns import Columns
 from swarmlf._files import layout, spreadsheet
 from swarmlf._files.cells import is_text, text_column
 from swarmlf._files.layout import Record

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from swarmlf._columns import Columns
+from swarmlf._data.columns import Columns
 from swarmlf._files import cells, matrices, source
 from swarmlf._files.cells import Entries
 from swarmlf._files.delimited import Delimited

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from swarmlf._columns import Columns, role_of
+from swarmlf._data.columns import Columns, role_of
 from swarmlf._files.cells import is_number, is_word
 from swarmlf._files.source import Bytes
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from swarmlf._columns import Columns, numbers_rows, role_of
+from swarmlf._data.columns import Columns, numbers_rows, role_of
 from swarmlf._files import cells, layout
 from swarmlf._files.cells import Entries, is_word
 from swarmlf._files.delimited import Delimited

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from swarmlf._columns import Columns
-from swarmlf._ratings import Ratings, assemble
+from swarmlf._data.columns import Columns
+from swarmlf._data.ratings import Ratings, assemble
 
 FORMATS = (
     "csv",

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from swarmlf._columns import Choice, Columns, choose, role_of, unclear
+from swarmlf._data.columns import Choice, Columns, choose, role_of, unclear
 from swarmlf._files import cells
 from swarmlf._files.cells import Entries
 from swarmlf._files.tables import Table

@@ -10,7 +10,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmlf._atomic import replacing
+from swarmlf._files.atomic import replacing
 
 _SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
 _SUFFIXES |= {".pq": "parquet", ".txt": "csv", "": "csv"}

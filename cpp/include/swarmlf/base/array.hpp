@@ -14,7 +14,7 @@
 
 #include "swarmlf/base/errors.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 template <class T>
 class Array {
@@ -96,4 +96,4 @@ struct Matrix {
   [[nodiscard]] Matrix clone() const { return {Array<float>::copy_of(values), width}; }
 };
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

@@ -10,7 +10,7 @@
 #include "swarmlf/base/array.hpp"
 #include "swarmlf/base/workers.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 /// Calls `place(index, position)` for each index below `count`, so that positions are grouped by
 /// `key(index)` and keep their order within a group. Returns where each group starts, and the end.
@@ -51,4 +51,4 @@ Array<std::uint64_t> sort_into_buckets(std::size_t count, std::size_t buckets, c
   return starts;
 }
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

@@ -9,7 +9,7 @@
 #include <string>
 #include <utility>
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 /// Distinct users, and distinct items: the rows of both sides share one 32-bit index.
 inline constexpr std::size_t max_ids = (std::size_t{1} << 31) - 2;
@@ -47,4 +47,4 @@ void require(bool condition, const Message& message) {
   }
 }
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

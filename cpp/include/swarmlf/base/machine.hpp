@@ -15,8 +15,7 @@
 
 #include "swarmlf/base/errors.hpp"
 
-namespace swarmlf {
-namespace detail {
+namespace swarmlf::detail {
 
 /// The number at `position` in a small system file; infinite if absent, "max" or negative.
 inline double system_number(const char* path, int position = 0) {
@@ -36,11 +35,9 @@ inline double cpu_quota() {
             system_number("/sys/fs/cgroup/cpu/cpu.cfs_period_us")));
 }
 
-}  // namespace detail
-
 /// Cores allowed by affinity, a container's quota and OMP_NUM_THREADS.
 inline int available_cores() {
-  static const double quota = std::ceil(detail::cpu_quota());
+  static const double quota = std::ceil(cpu_quota());
 #ifdef __linux__
   cpu_set_t allowed;
   double cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
@@ -63,12 +60,12 @@ inline void require_memory(double bytes, const std::string& purpose) {
   if (bytes < 16 * megabyte) return;
   const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
   const auto used = [page](int field) {
-    const double pages = detail::system_number("/proc/self/statm", field);
+    const double pages = system_number("/proc/self/statm", field);
     return std::isfinite(pages) ? pages * page : 0.0;
   };
   double room = std::min({static_cast<double>(sysconf(_SC_PHYS_PAGES)) * page,
-                          detail::system_number("/sys/fs/cgroup/memory.max"),
-                          detail::system_number("/sys/fs/cgroup/memory/memory.limit_in_bytes")}) -
+                          system_number("/sys/fs/cgroup/memory.max"),
+                          system_number("/sys/fs/cgroup/memory/memory.limit_in_bytes")}) -
                 used(1);
   if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
     room = std::min(room, static_cast<double>(limit.rlim_cur) - used(0));
@@ -80,4 +77,4 @@ inline void require_memory(double bytes, const std::string& purpose) {
   }
 }
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

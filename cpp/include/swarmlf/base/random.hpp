@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 /// Each use of the seed draws from a stream of its own.
 enum class Stream : std::uint8_t { hold_out, slots, shuffle, factors, sketch, swarm };
@@ -51,4 +51,4 @@ class Random {
   std::uint64_t state_;
 };
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

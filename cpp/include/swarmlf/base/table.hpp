@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 using Settings = std::map<std::string, double, std::less<>>;
 
@@ -29,4 +29,4 @@ struct History {
   }
 };
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

@@ -23,7 +23,7 @@
 #include "swarmlf/base/errors.hpp"
 #include "swarmlf/base/machine.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 #ifdef _OPENMP
 inline constexpr bool has_openmp = true;
@@ -168,4 +168,4 @@ class Workers {
 inline constexpr std::size_t entry_grain = 16384;
 inline constexpr std::size_t row_grain = 512;
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

@@ -21,7 +21,7 @@
 #include "swarmlf/base/random.hpp"
 #include "swarmlf/base/workers.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 inline constexpr std::uint32_t unknown_id = std::numeric_limits<std::uint32_t>::max();
 
@@ -214,4 +214,4 @@ inline Array<std::uint32_t> translate(const IdTable& from, const IdTable& to) {
   return indices;
 }
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

@@ -19,7 +19,7 @@
 #include "swarmlf/data/ids.hpp"
 #include "swarmlf/data/sides.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 /// An id for each entry, as an index into a table.
 struct IdColumn {
@@ -255,4 +255,4 @@ class Ratings {
   Pattern pattern_;
 };
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

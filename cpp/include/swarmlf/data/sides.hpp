@@ -7,7 +7,7 @@
 
 #include "swarmlf/kernels/arguments.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 enum class Side : std::uint8_t { users, items };
 
@@ -30,4 +30,4 @@ struct PerSide {
   const T& operator[](Side side) const { return side == Side::users ? users : items; }
 };
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

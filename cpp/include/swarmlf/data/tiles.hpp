@@ -20,7 +20,7 @@
 #include "swarmlf/base/workers.hpp"
 #include "swarmlf/kernels/arguments.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 enum class Part : std::uint8_t { training, validation, all };
 
@@ -127,4 +127,4 @@ struct Tiles {
   }
 };
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

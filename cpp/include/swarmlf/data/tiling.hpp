@@ -10,12 +10,12 @@
 #include <vector>
 
 #include "swarmlf/base/buckets.hpp"
-#include "swarmlf/base/dense.hpp"
 #include "swarmlf/base/random.hpp"
 #include "swarmlf/data/sides.hpp"
 #include "swarmlf/data/tiles.hpp"
+#include "swarmlf/linalg/dense.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 class Grid {
  public:
@@ -96,4 +96,4 @@ class Grid {
   std::vector<std::size_t> piece_;  ///< a user's and an item's add up to their entry's block
 };
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

@@ -9,7 +9,7 @@
 
 #include "swarmlf/base/array.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 /// A known cell. In tiles, `user` and `item` are rows of one matrix that holds both sides.
 struct Entry {
@@ -141,4 +141,4 @@ struct Table {
 };
 
 }  // namespace kernels
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

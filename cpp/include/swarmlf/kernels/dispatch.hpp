@@ -23,7 +23,7 @@
 #include "swarmlf/base/errors.hpp"
 #include "swarmlf/kernels/arguments.hpp"
 
-namespace swarmlf::kernels::baseline {
+namespace swarmlf::detail::kernels::baseline {
 using Native = float __attribute__((vector_size(16)));
 inline constexpr std::size_t registers = 16;
 #if defined(__x86_64__)
@@ -56,7 +56,7 @@ inline Native butterfly(Native a) {
   return a + __builtin_shufflevector(a, a, 1, 0, 3, 2);
 }
 #include "swarmlf/kernels/table.inl"
-}  // namespace swarmlf::kernels::baseline
+}  // namespace swarmlf::detail::kernels::baseline
 
 #if defined(__x86_64__)
 
@@ -66,7 +66,7 @@ inline Native butterfly(Native a) {
 #pragma GCC push_options
 #pragma GCC target("avx2,fma")
 #endif
-namespace swarmlf::kernels::avx2 {
+namespace swarmlf::detail::kernels::avx2 {
 using Native = float __attribute__((vector_size(32)));
 inline constexpr std::size_t registers = 16;
 inline Native fused(Native a, Native b, Native c) { return _mm256_fmadd_ps(a, b, c); }
@@ -83,7 +83,7 @@ inline Native butterfly(Native a) {
   return a + __builtin_shufflevector(a, a, 1, 0, 3, 2, 5, 4, 7, 6);
 }
 #include "swarmlf/kernels/table.inl"
-}  // namespace swarmlf::kernels::avx2
+}  // namespace swarmlf::detail::kernels::avx2
 
 #ifdef __clang__
 #pragma clang attribute pop
@@ -93,7 +93,7 @@ inline Native butterfly(Native a) {
 #pragma GCC push_options
 #pragma GCC target("avx512f,avx2,fma")
 #endif
-namespace swarmlf::kernels::avx512 {
+namespace swarmlf::detail::kernels::avx512 {
 using Native = float __attribute__((vector_size(64)));
 inline constexpr std::size_t registers = 32;
 inline Native fused(Native a, Native b, Native c) { return _mm512_fmadd_ps(a, b, c); }
@@ -109,7 +109,7 @@ inline Native butterfly(Native a) {
   return a + __builtin_shufflevector(a, a, 1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15, 14);
 }
 #include "swarmlf/kernels/table.inl"
-}  // namespace swarmlf::kernels::avx512
+}  // namespace swarmlf::detail::kernels::avx512
 #ifdef __clang__
 #pragma clang attribute pop
 #else
@@ -118,7 +118,7 @@ inline Native butterfly(Native a) {
 
 #endif  // __x86_64__
 
-namespace swarmlf::kernels {
+namespace swarmlf::detail::kernels {
 
 struct InstructionSet {
   std::string_view name;
@@ -164,4 +164,4 @@ inline std::atomic<const InstructionSet*>& instruction_set() {
 
 inline const Table& active() { return *instruction_set().load(std::memory_order_relaxed)->table; }
 
-}  // namespace swarmlf::kernels
+}  // namespace swarmlf::detail::kernels

@@ -15,7 +15,7 @@
 #include "swarmlf/data/sides.hpp"
 #include "swarmlf/kernels/arguments.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 struct Layout {
   std::size_t rank = 0;
@@ -67,4 +67,4 @@ struct Penalty {
   }
 };
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

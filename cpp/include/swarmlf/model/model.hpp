@@ -11,13 +11,13 @@
 
 #include "swarmlf/base/table.hpp"
 #include "swarmlf/data/ratings.hpp"
-#include "swarmlf/data/scale.hpp"
+#include "swarmlf/data/transform.hpp"
 #include "swarmlf/model/layout.hpp"
-#include "swarmlf/solvers/blend.hpp"
-#include "swarmlf/solvers/pattern_features.hpp"
-#include "swarmlf/solvers/progress.hpp"
+#include "swarmlf/objective/blend.hpp"
+#include "swarmlf/objective/pattern_features.hpp"
+#include "swarmlf/training/progress.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 struct ModelSide {
   std::shared_ptr<const IdTable> ids;
@@ -149,4 +149,4 @@ struct Model {
   }
 };
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

@@ -9,10 +9,10 @@
 #include <unordered_set>
 #include <vector>
 
-#include "swarmlf/base/small_matrix.hpp"
+#include "swarmlf/linalg/small_matrix.hpp"
 #include "swarmlf/model/recommend.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 /// It borrows the model, and never changes it.
 class Newcomer {
@@ -118,4 +118,4 @@ class Newcomer {
   std::vector<float> values_;
 };
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

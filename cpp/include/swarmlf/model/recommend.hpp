@@ -12,7 +12,7 @@
 #include "swarmlf/model/model.hpp"
 #include "swarmlf/model/top_n.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 /// Lists hold indices from the model's id tables; `unknown_id` in them is passed over.
 struct RankOptions {
@@ -99,4 +99,4 @@ inline Ranking similar(const Model& model, Side side, std::span<const std::uint3
   return top_n(queries, directions, options.candidates(own.count()), options.n, workers);
 }
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

@@ -14,10 +14,10 @@
 #include <utility>
 #include <vector>
 
-#include "swarmlf/base/dense.hpp"
 #include "swarmlf/data/ids.hpp"
+#include "swarmlf/linalg/dense.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 /// A row of `n` for each query, best first. A short row ends in `unknown_id` and NaN.
 struct Ranking {
@@ -174,4 +174,4 @@ inline Ranking top_n(std::span<const Query> queries, const Matrix& rows,
   return ranking;
 }
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

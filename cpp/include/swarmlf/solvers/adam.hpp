@@ -7,7 +7,7 @@
 
 #include "swarmlf/solvers/sgd.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 struct AdamOptions : SgdOptions {
   static constexpr std::string_view kind = "adam";
@@ -79,4 +79,4 @@ inline Stop train(Training& training, const AdamOptions& options) {
   return run_epochs(training, options.epochs, solver);
 }
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

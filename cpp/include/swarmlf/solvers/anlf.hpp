@@ -9,7 +9,7 @@
 
 #include "swarmlf/solvers/nlf.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 struct AnlfOptions : NonnegativeOptions {
   static constexpr std::string_view kind = "anlf";
@@ -154,4 +154,4 @@ inline Stop train(Training& training, const AnlfOptions& options) {
   return run_epochs(training, options.epochs, solver);
 }
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

@@ -4,9 +4,9 @@
 
 #include <cstddef>
 
-#include "swarmlf/solvers/training.hpp"
+#include "swarmlf/training/training.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 class GaussNewton {
  public:
@@ -70,4 +70,4 @@ class GaussNewton {
   kernels::Damping damping_;
 };
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

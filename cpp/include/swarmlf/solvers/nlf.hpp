@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <string_view>
 
-#include "swarmlf/solvers/epochs.hpp"
+#include "swarmlf/training/epochs.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 /// What NLF and ANLF share: values are scaled but not centred, and there are no biases.
 struct NonnegativeOptions : CommonOptions {
@@ -107,4 +107,4 @@ inline Stop train(Training& training, const NlfOptions& options) {
   return run_epochs(training, options.epochs, solver);
 }
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

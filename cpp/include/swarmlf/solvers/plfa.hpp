@@ -8,11 +8,11 @@
 #include <string_view>
 #include <vector>
 
-#include "swarmlf/search/swarm.hpp"
-#include "swarmlf/solvers/reg_path.hpp"
 #include "swarmlf/solvers/sgd.hpp"
+#include "swarmlf/swarm/swarm.hpp"
+#include "swarmlf/training/reg_path.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 struct PlfaOptions : CommonOptions {
   static constexpr std::string_view kind = "plfa";
@@ -212,4 +212,4 @@ inline void resume(Training& training, const PlfaOptions& options, int effort) {
   Plfa(training, options).finish(sweeps);
 }
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <string_view>
 
-#include "swarmlf/solvers/epochs.hpp"
+#include "swarmlf/training/epochs.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 /// One sweep over the entries being trained on. Returns the root mean square residual.
 inline double sweep(Training& training, double rate) {
@@ -56,4 +56,4 @@ inline Stop train(Training& training, const SgdOptions& options) {
   return run_epochs(training, options.epochs, solver);
 }
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

@@ -7,12 +7,12 @@
 #include <string_view>
 #include <utility>
 
-#include "swarmlf/solvers/conjugate_gradients.hpp"
-#include "swarmlf/solvers/epochs.hpp"
+#include "swarmlf/linalg/conjugate_gradients.hpp"
 #include "swarmlf/solvers/gauss_newton.hpp"
-#include "swarmlf/solvers/reg_path.hpp"
+#include "swarmlf/training/epochs.hpp"
+#include "swarmlf/training/reg_path.hpp"
 
-namespace swarmlf {
+namespace swarmlf::detail {
 
 struct SlfOptions : CommonOptions {
   static constexpr std::string_view kind = "slf";
@@ -150,4 +150,4 @@ inline void resume(Training& training, const SlfOptions& options, int effort) {
   training.best.tuned = tuned;
 }
 
-}  // namespace swarmlf
+}  // namespace swarmlf::detail

@@ -1,0 +1,210 @@
+// Training overrates a row's departure from its centre, because that part was fitted to the same
+// entries. The blend rescales centres and departures by six numbers fitted to validation entries,
+// and the result is still two factor matrices.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <numeric>
+#include <span>
+
+#include "swarmlf/linalg/dense.hpp"
+#include "swarmlf/model/layout.hpp"
+#include "swarmlf/training/options.hpp"
+
+namespace swarmlf::detail {
+
+struct Blend {
+  PerSide<double> bias{1, 1};     ///< on the departures of biases
+  PerSide<double> factors{1, 1};  ///< on the departures of factors
+  double product = 1;             ///< on p·q as a whole
+  double shift = 0;
+
+  /// Rewrites a row, or the centre itself, in place.
+  void apply(const Layout& layout, Side side, const float* centre, float* row,
+             bool shifted = true) const {
+    const auto mixed = [&](std::size_t lane, double departure) {
+      return centre[lane] + departure * (row[lane] - centre[lane]);
+    };
+    const double size = side == Side::users ? product : 1;
+    for (std::size_t lane = layout.first_factor(); lane < layout.used_lanes(); ++lane) {
+      row[lane] = static_cast<float>(size * mixed(lane, factors[side]));
+    }
+    if (layout.biases) {
+      const std::size_t lane = Layout::bias_lane(side);
+      row[lane] = static_cast<float>(mixed(lane, bias[side]) +
+                                     (shifted && side == Side::users ? shift : 0));
+    }
+  }
+};
+
+class BlendFit {
+ public:
+  BlendFit(std::span<const Entry> entries, const Matrix& factors, const Matrix& centres,
+           Metric metric, const Workers& workers)
+      : entries_(entries),
+        factors_(factors),
+        centres_(centres),
+        workers_(workers),
+        count_(static_cast<double>(entries.size())) {
+    if (metric == Metric::rmse) {
+      measure(0);
+      solve_all();
+      error_ = std::sqrt(mean_square());
+      return;
+    }
+    // The absolute error is fitted by reweighted least squares.
+    error_ = measure(0);
+    for (int round = 0; round < 2; ++round) {
+      measure(static_cast<float>(error_ * 0.3) + 1e-12F);
+      solve_all();
+    }
+    error_ = measure(0);
+  }
+
+  [[nodiscard]] const Blend& blend() const { return blend_; }
+  [[nodiscard]] double error() const { return error_; }
+
+ private:
+  static constexpr std::size_t batch = 512;
+  // What is left to explain, 1, two departures of biases, and the four products of centres and
+  // departures of factors.
+  static constexpr std::size_t terms = 8;
+  using Terms = std::array<double, terms>;
+  using Products = std::array<Terms, terms>;
+
+  struct Sums {
+    Products products{};
+    double absolute = 0;
+  };
+
+  /// Sums the products of the terms, and returns the mean absolute error of the present blend.
+  /// With a `floor`, each entry weighs 1 / max(|error|, floor).
+  double measure(float floor) {
+    products_ = {};
+    double absolute = 0;
+    for (const Sums& part :
+         workers_.map_ranges(entries_.size(), 4 * batch, [&](std::size_t begin, std::size_t end) {
+           Sums sums;
+           for (; begin < end; begin += batch)
+             add_batch(entries_.subspan(begin, std::min(batch, end - begin)), floor, sums);
+           return sums;
+         })) {
+      absolute += part.absolute;
+      for (std::size_t row = 0; row < terms; ++row) {
+        for (std::size_t column = 0; column < terms; ++column)
+          products_[row][column] += part.products[row][column];
+      }
+    }
+    return absolute / count_;
+  }
+
+  void add_batch(std::span<const Entry> entries, float floor, Sums& sums) const {
+    const Matrix& factors = factors_;
+    const Matrix& centres = centres_;
+    const Terms weights = coefficients();
+    std::array<std::array<float, batch>, 4> scores;  // NOLINT(*-member-init)
+    const std::array<const Matrix*, 2> sources{&centres, &factors};
+    for (std::size_t pair = 0; pair < 4; ++pair) {
+      kernels::active().score(entries, sources[pair / 2]->row(0), sources[pair % 2]->row(0),
+                              factors.width, scores[pair].data());
+    }
+    std::array<std::array<float, batch>, terms> columns{};
+    for (std::size_t at = 0; at < entries.size(); ++at) {
+      const Entry& entry = entries[at];
+      std::array<float, 4> product{};
+      for (std::size_t pair = 0; pair < 4; ++pair) {
+        const float* user = sources[pair / 2]->row(entry.user);
+        product[pair] =
+            scores[pair][at] - user[0] - user[1] * sources[pair % 2]->row(entry.item)[1];
+      }
+      const float* user = factors.row(entry.user);
+      const float user_centre = centres.row(entry.user)[0];
+      const float item_centre = centres.row(entry.item)[1];
+      const std::array<float, terms> values{entry.value - user_centre - user[1] * item_centre,
+                                            1,
+                                            user[0] - user_centre,
+                                            user[1] * (factors.row(entry.item)[1] - item_centre),
+                                            product[0],
+                                            product[1] - product[0],
+                                            product[2] - product[0],
+                                            product[3] - product[2] - product[1] + product[0]};
+      const double miss =
+          std::abs(std::inner_product(values.begin(), values.end(), weights.begin(), 0.0));
+      sums.absolute += miss;
+      const float scale = floor > 0 ? 1 / std::sqrt(std::max(static_cast<float>(miss), floor)) : 1;
+      for (std::size_t term = 0; term < terms; ++term) columns[term][at] = scale * values[term];
+    }
+    for (std::size_t row = 0; row < terms; ++row) {
+      for (std::size_t column = 0; column < terms; ++column) {
+        sums.products[row][column] += dot(columns[row].data(), columns[column].data(), batch);
+      }
+    }
+  }
+
+  /// The terms times these add up to the blend's error.
+  [[nodiscard]] Terms coefficients() const {
+    const auto& [bias, factors, product, shift] = blend_;
+    return {-1,
+            shift,
+            bias.users,
+            bias.items,
+            product,
+            product * factors.items,
+            product * factors.users,
+            product * factors.users * factors.items};
+  }
+
+  /// The error is linear in each number alone, so they are solved in turn. Each is held to its
+  /// neutral value by a prior, which matters where there are few entries.
+  void solve_all() {
+    const double variance = mean_square();
+    const auto held_within = [variance](double deviation) {
+      return variance / (deviation * deviation);
+    };
+    for (int round = 0; round < 30; ++round) {
+      solve(blend_.product, 1, held_within(0.5));
+      for (const Side side : both_sides) {
+        solve(blend_.factors[side], 1, held_within(0.5));
+        solve(blend_.bias[side], 1, held_within(0.3));
+      }
+      solve(blend_.shift, 0, held_within(0.01));
+    }
+  }
+
+  [[nodiscard]] double mean_square() const {
+    const Terms weights = coefficients();
+    double sum = 0;
+    for (std::size_t row = 0; row < terms; ++row) {
+      for (std::size_t column = 0; column < terms; ++column)
+        sum += weights[row] * products_[row][column] * weights[column];
+    }
+    return std::abs(sum) / count_;
+  }
+
+  /// Minimises the squared error plus stiffness · (number − neutral)², from three points of the
+  /// parabola.
+  void solve(double& number, double neutral, double stiffness) {
+    std::array<double, 3> heights{};
+    for (std::size_t point = 0; point < 3; ++point) {
+      number = neutral + static_cast<double>(point) - 1;
+      heights[point] = mean_square() * count_;
+    }
+    const double bend = heights[0] - 2 * heights[1] + heights[2] + 2 * stiffness;
+    number =
+        neutral + (bend > 0 ? std::clamp((heights[0] - heights[2]) / (2 * bend), -1.0, 2.0) : 0);
+  }
+
+  std::span<const Entry> entries_;
+  const Matrix& factors_;
+  const Matrix& centres_;
+  const Workers& workers_;
+  double count_;
+  double error_ = 0;
+  Products products_{};
+  Blend blend_;
+};
+
+}  // namespace swarmlf::detail

@@ -1,0 +1,1 @@
+"""Entries in memory: `Ratings`, and the ids, frames and dense tables that they come from."""

@@ -1,0 +1,178 @@
+"""The known entries of a matrix."""
+
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from swarmlf import _core
+from swarmlf._core import Side
+from swarmlf._data.ids import Labels, encode
+
+Duplicates = Literal["last", "first", "mean", "error"]
+
+
+def as_values(values: Any) -> NDArray[np.floating[Any]]:
+    """Floats of any shape, with NaN for what is masked or null."""
+    if np.ma.isMaskedArray(values):
+        values = np.ma.filled(values.astype(float), np.nan)
+    array = np.asarray(values)
+    if array.dtype.kind in "cmM":
+        raise ValueError(f"values must be real numbers, not {array.dtype}")
+    try:
+        return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"values must be numbers: {error}") from None
+
+
+def as_value_list(values: Any) -> NDArray[np.floating[Any]]:
+    """`as_values`, in one dimension."""
+    numbers = as_values(values)
+    if numbers.ndim != 1:
+        raise ValueError(f"values must be one-dimensional, not of shape {numbers.shape}")
+    return numbers
+
+
+def _sortable(times: NDArray[Any]) -> NDArray[Any]:
+    """Numbers or datetime64, since text would sort by its letters."""
+    if times.dtype.kind in "iufmM":
+        return times
+    import pyarrow as pa
+
+    from swarmlf._files.cells import as_times
+
+    with suppress(pa.ArrowException, OverflowError):
+        if (converted := as_times(pa.chunked_array([pa.array(times)]))) is not None:
+            return converted
+    raise ValueError("times must all be numbers, dates or ISO 8601 text, and none may be None")
+
+
+@dataclass(frozen=True)
+class Dropped:
+    """How many entries were left out while making `Ratings`."""
+
+    unknown: int
+    repeats: int = 0
+    duplicates: str = "last"
+
+    def warn(self) -> None:
+        if self.unknown:
+            warnings.warn(f"skipped {self.unknown} entries with no value", stacklevel=3)
+        if self.repeats:
+            message = f"{self.repeats} entries repeat a pair; kept the {self.duplicates} value"
+            warnings.warn(message, stacklevel=3)
+
+
+class Ratings:
+    """Entries (user, item, value), with any ids and no pair twice.
+
+    A NaN value is unknown and is skipped. `duplicates` settles a repeated pair. `times`, one for
+    each entry, allow a split by time.
+    """
+
+    def __init__(
+        self,
+        users: Any,
+        items: Any,
+        values: ArrayLike,
+        *,
+        times: ArrayLike | None = None,
+        duplicates: Duplicates = "last",
+    ) -> None:
+        made, dropped = assemble(users, items, values, times=times, duplicates=duplicates)
+        dropped.warn()
+        self._core: _core.Ratings = made._core
+        self.times: NDArray[Any] | None = made.times
+        self.source: str = ""
+
+    @classmethod
+    def _wrap(cls, core: _core.Ratings, times: NDArray[Any] | None) -> Self:
+        ratings = cls.__new__(cls)
+        ratings._core, ratings.times, ratings.source = core, times, ""
+        return ratings
+
+    @classmethod
+    def from_dense(cls, matrix: Any, *, missing: float | None = None) -> "Ratings":
+        """From a two-dimensional array or frame. NaN is unknown, and so is `missing`."""
+        from swarmlf._data.dense import Dense
+
+        return Dense.of(matrix).ratings(missing)
+
+    def __len__(self) -> int:
+        return len(self._core)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Ratings: {len(self):,} entries, {self.n_users:,} users, {self.n_items:,} items, "
+            f"values {self.values.min():g} to {self.values.max():g}>"
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {"times": self.times, "source": self.source}
+        return Ratings, (self.users, self.items, self.values), state
+
+    def __getitem__(self, selection: Any) -> "Ratings":
+        """The entries chosen by a slice, a mask or positions."""
+        positions = np.atleast_1d(np.arange(len(self))[selection])
+        times = None if self.times is None else self.times[positions]
+        core = self._core.take(positions)
+        if len(core) != len(positions):
+            raise ValueError("a selection of entries cannot name one of them twice")
+        return self._wrap(core, times)
+
+    __iter__ = None  # Indexing must not make it look like a sequence of entries.
+
+    @property
+    def values(self) -> NDArray[np.float64]:
+        return self._core.values
+
+    @cached_property
+    def users(self) -> NDArray[Any]:
+        return self._ids(Side.users)
+
+    @cached_property
+    def items(self) -> NDArray[Any]:
+        return self._ids(Side.items)
+
+    @property
+    def n_users(self) -> int:
+        return len(self._core.ids(Side.users).table)
+
+    @property
+    def n_items(self) -> int:
+        return len(self._core.ids(Side.items).table)
+
+    def _ids(self, side: Side) -> NDArray[Any]:
+        column = self._core.ids(side)
+        ids = Labels(column.table).array[column.indices]
+        ids.setflags(write=False)
+        return ids
+
+
+def assemble(
+    users: Any,
+    items: Any,
+    values: ArrayLike,
+    *,
+    times: ArrayLike | None = None,
+    duplicates: str = "last",
+) -> tuple[Ratings, Dropped]:
+    """Make `Ratings`, and leave it to the caller to report what was dropped."""
+    if duplicates not in _core.Duplicates.__members__:
+        raise ValueError(
+            f"duplicates must be 'last', 'first', 'mean' or 'error', not {duplicates!r}"
+        )
+    numbers = as_value_list(values)
+    stamps = None if times is None else np.array(times)
+    if stamps is not None and stamps.shape != numbers.shape:
+        raise ValueError("times must have the same length as values")
+    core, unknown, repeats, kept = _core.assemble(
+        encode(users), encode(items), numbers, _core.Duplicates[duplicates]
+    )
+    if stamps is not None:
+        stamps = _sortable(stamps[kept] if len(kept) else stamps)
+    return Ratings._wrap(core, stamps), Dropped(unknown, repeats, duplicates)

@@ -1,0 +1,72 @@
+"""Whatever callers pass as entries or as pairs."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from swarmlf._data.frames import frame_columns, is_frame
+from swarmlf._data.ids import is_single
+from swarmlf._data.ratings import Ratings
+
+
+def _is_sparse(data: Any) -> bool:
+    return type(data).__module__.startswith("scipy.sparse")
+
+
+def _stored_entries(sparse: Any) -> tuple[Any, Any, Any]:
+    if sparse.ndim != 2:
+        raise ValueError("a sparse array must have two dimensions")
+    entries = sparse.tocoo(copy=False)  # Unlike CSR and nonzero(), it keeps repeats and zeros.
+    return entries.row, entries.col, entries.data
+
+
+def _columns(rows: Any, count: int, expected: str) -> list[Any]:
+    could_be_columns = isinstance(rows, tuple) and len(rows) == count
+    if could_be_columns and not any(isinstance(row, tuple) or is_single(row) for row in rows):
+        raise ValueError(
+            f"expected {expected}, not a tuple of arrays: pass columns as separate arguments, "
+            "as in predict(users, items) or Ratings(users, items, values)"
+        )
+    table = rows if isinstance(rows, np.ndarray) else np.array(rows, dtype=object)
+    if table.shape == (0,):
+        table = table.reshape(0, count)
+    if table.ndim != 2 or table.shape[1] != count:
+        raise ValueError(f"expected {expected}, not a {type(rows).__name__} of shape {table.shape}")
+    return list(table.T)
+
+
+def as_pairs(pairs: Any) -> tuple[Any, Any]:
+    """The users and the items, in order and with repeats."""
+    if is_frame(pairs):
+        return frame_columns(pairs, need_values=False)[:2]
+    if _is_sparse(pairs):
+        return _stored_entries(pairs)[:2]
+    users, items = _columns(pairs, 2, "(user, item) pairs")
+    return users, items
+
+
+def as_ratings(data: Any, y: Any = None) -> Ratings:
+    if y is not None:
+        if isinstance(data, Ratings):
+            raise ValueError("Ratings hold their own values; pass held-out ones as validation=")
+        return Ratings(*as_pairs(data), y)
+    if isinstance(data, Ratings):
+        return data
+    if isinstance(data, str | os.PathLike):
+        from swarmlf._files import read
+
+        return read(data)
+    if _is_sparse(data):
+        return Ratings(*_stored_entries(data))
+    if is_frame(data):
+        users, items, values, times = frame_columns(data)
+        return Ratings(users, items, np.asarray(values), times=times)
+    if isinstance(data, np.ndarray):
+        raise ValueError(
+            "an array alone is ambiguous: pass (user, item) pairs with y, "
+            "Ratings(users, items, values), or Ratings.from_dense(matrix)"
+        )
+    return Ratings(
+        *_columns(data, 3, "Ratings, a frame, a sparse array or (user, item, value) rows")
+    )

@@ -1,0 +1,1 @@
+"""Estimators, each of which holds one fitted model."""

@@ -1,0 +1,1 @@
+"""Judging and choosing models: splits, cross-validation and searches."""
