@@ -7,13 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmlf import _core
-from swarmlf._core import Side
 from swarmlf._data.columns import numbers_rows, role_of
 from swarmlf._data.frames import is_frame
 from swarmlf._data.ids import encode
-from swarmlf._data.ratings import Ratings, as_values
-from swarmlf._models.fitted import State
+from swarmlf._data.values import as_values
 
 
 def _holds_labels(name: object, dtype: Any) -> bool:
@@ -84,24 +81,10 @@ class Dense:
 
         return cls(values, users, item_labels, rebuild)
 
-    def ratings(self, missing: float | None = None) -> Ratings:
+    def entries(self, missing: float | None = None) -> tuple[Any, Any, NDArray[Any]]:
+        """The users, items and values of the known cells."""
         known = ~np.isnan(self.values)
         if missing is not None:
             known &= self.values != missing
         rows, columns = np.nonzero(known)
-        return Ratings(self.users[rows], self.items[columns], self.values[known])
-
-    def completed_by(self, state: State, threads: int) -> Any:
-        users = state.labels[Side.users].find(self.users)
-        items = state.labels[Side.items].find(self.items)
-        if len(items) and (items == _core.unknown_id).all():
-            raise ValueError("the model knows none of the matrix's columns as items")
-        filled = self.values.copy()
-        gaps = np.isnan(filled)
-        rows, columns = np.nonzero(gaps)
-        filled[gaps] = state.core.predict(users[rows], items[columns], threads)
-        partly_known = gaps.any(axis=1) & ~gaps.all(axis=1)
-        for row in np.flatnonzero((users == _core.unknown_id) & partly_known):
-            newcomer = _core.Newcomer(state.core, Side.users, items, self.values[row])
-            filled[row, gaps[row]] = newcomer.predict(items[gaps[row]])
-        return self.rebuild(filled)
+        return self.users[rows], self.items[columns], self.values[known]

@@ -33,8 +33,8 @@ def frame_columns(
     """
     import pyarrow as pa
 
-    from swarmlf._files.tables import Frame
-    from swarmlf._files.triples import triples
+    from swarmlf._data.tables import Frame
+    from swarmlf._data.triples import triples
 
     try:
         found = triples(Frame(frame), columns, need_values=need_values)

@@ -11,22 +11,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from swarmlf import _core
 from swarmlf._core import Side
+from swarmlf._data.dense import Dense
 from swarmlf._data.ids import Labels, encode
+from swarmlf._data.values import as_values
 
 Duplicates = Literal["last", "first", "mean", "error"]
-
-
-def as_values(values: Any) -> NDArray[np.floating[Any]]:
-    """Floats of any shape, with NaN for what is masked or null."""
-    if np.ma.isMaskedArray(values):
-        values = np.ma.filled(values.astype(float), np.nan)
-    array = np.asarray(values)
-    if array.dtype.kind in "cmM":
-        raise ValueError(f"values must be real numbers, not {array.dtype}")
-    try:
-        return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"values must be numbers: {error}") from None
 
 
 def as_value_list(values: Any) -> NDArray[np.floating[Any]]:
@@ -43,7 +32,7 @@ def _sortable(times: NDArray[Any]) -> NDArray[Any]:
         return times
     import pyarrow as pa
 
-    from swarmlf._files.cells import as_times
+    from swarmlf._data.cells import as_times
 
     with suppress(pa.ArrowException, OverflowError):
         if (converted := as_times(pa.chunked_array([pa.array(times)]))) is not None:
@@ -98,9 +87,7 @@ class Ratings:
     @classmethod
     def from_dense(cls, matrix: Any, *, missing: float | None = None) -> "Ratings":
         """From a two-dimensional array or frame. NaN is unknown, and so is `missing`."""
-        from swarmlf._data.dense import Dense
-
-        return Dense.of(matrix).ratings(missing)
+        return Ratings(*Dense.of(matrix).entries(missing))
 
     def __len__(self) -> int:
         return len(self._core)

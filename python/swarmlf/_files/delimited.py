@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from swarmlf._data.cells import is_text, text_column
 from swarmlf._data.columns import Columns
+from swarmlf._data.tables import Table
 from swarmlf._files import layout, spreadsheet
-from swarmlf._files.cells import is_text, text_column
 from swarmlf._files.layout import Record
 from swarmlf._files.source import Bytes, line_at
-from swarmlf._files.tables import Table
 
 
 class Delimited(Table):

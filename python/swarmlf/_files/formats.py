@@ -5,14 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
+from swarmlf._data import cells
+from swarmlf._data.cells import Entries
 from swarmlf._data.columns import Columns
-from swarmlf._files import cells, matrices, source
-from swarmlf._files.cells import Entries
+from swarmlf._data.tables import Table
+from swarmlf._data.triples import triples
+from swarmlf._files import matrices, source
 from swarmlf._files.delimited import Delimited
 from swarmlf._files.json_lines import JsonLines
 from swarmlf._files.source import Bytes
-from swarmlf._files.tables import Netflix, Parquet, Table
-from swarmlf._files.triples import triples
+from swarmlf._files.tables import Netflix, Parquet
 from swarmlf._files.workbook import sheet_as_csv
 
 _WIDE = {"dense": "", "jester": "99", "wsdream": "-1"}  # With each one's marker for unknown.

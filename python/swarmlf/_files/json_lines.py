@@ -10,9 +10,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.json
 
-from swarmlf._files.cells import text_column, text_of
+from swarmlf._data.cells import text_column, text_of
+from swarmlf._data.tables import Table
 from swarmlf._files.source import Bytes, line_at
-from swarmlf._files.tables import Table
 
 
 class JsonLines(Table):

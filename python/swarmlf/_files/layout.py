@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from swarmlf._data.cells import is_number, is_word
 from swarmlf._data.columns import Columns, role_of
-from swarmlf._files.cells import is_number, is_word
 from swarmlf._files.source import Bytes
 
 SEPARATORS = ("::", "\t", ";", ",", "|", " ")  # The first wins a tie. " " is any run of blanks.

@@ -9,9 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from swarmlf._data import cells
+from swarmlf._data.cells import Entries, is_word
 from swarmlf._data.columns import Columns, numbers_rows, role_of
-from swarmlf._files import cells, layout
-from swarmlf._files.cells import Entries, is_word
+from swarmlf._files import layout
 from swarmlf._files.delimited import Delimited
 from swarmlf._files.layout import Record
 from swarmlf._files.source import Bytes, line_at

@@ -5,7 +5,7 @@ import io
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from swarmlf._files.cells import text_of
+from swarmlf._data.cells import text_of
 from swarmlf._files.source import Bytes, choose_part
 
 

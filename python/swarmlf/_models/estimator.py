@@ -8,7 +8,9 @@ from typing import Any, ClassVar, Literal, Self, TypeVar, dataclass_transform
 from swarmlf import _core
 from swarmlf._core import Side
 from swarmlf._data.dense import Dense
+from swarmlf._data.ratings import Ratings
 from swarmlf._files.inputs import as_ratings
+from swarmlf._models.completing import completed
 from swarmlf._models.fitted import State
 from swarmlf._models.lists import Ranking
 from swarmlf._models.params import DEFAULT, from_setting, to_setting
@@ -97,8 +99,8 @@ class Estimator(Predicting, Ranking):
         fitted fits a copy of itself to the matrix.
         """
         table = Dense.of(matrix)
-        model = self if self._state is not None else self.clone().fit(table.ratings())
-        return table.completed_by(model._fitted, self._threads)
+        model = self if self._state is not None else self.clone().fit(Ratings(*table.entries()))
+        return completed(table, model._fitted, self._threads)
 
     def clone(self) -> Self:
         """An unfitted estimator with the same settings."""

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from swarmlf._data import cells
+from swarmlf._data.cells import Entries
 from swarmlf._data.columns import Choice, Columns, choose, role_of, unclear
-from swarmlf._files import cells
-from swarmlf._files.cells import Entries
-from swarmlf._files.tables import Table
+from swarmlf._data.tables import Table
 
 _EARLIEST = 1e8  # Smaller numbers are not taken for times: as seconds, this is in 1973.
 
