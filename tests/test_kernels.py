@@ -16,12 +16,7 @@ POSITIVE = swarmlf.Ratings(SMALL.users, SMALL.items, np.abs(SMALL.values))
 EVERYTHING = {"pattern_prior": True, "user_gain": True, "noise_weighting": 0.5}
 RANKS = [1, 14, 30, 40, 62, 126, 150]
 
-
-@pytest.fixture(autouse=True, params=_core.instruction_sets())
-def instruction_set(request):
-    _core.use_instruction_set(request.param)
-    yield
-    _core.use_instruction_set("")
+pytestmark = pytest.mark.usefixtures("instruction_set")
 
 
 def assert_factors_match(solver, twin):

@@ -28,6 +28,7 @@ PYBIND11_MODULE(_core, module) {
   bind_model(module);
   bind_fit(module);
   bind_internals(module);
+  bind_rows(module);
 }
 
 }  // namespace swarmlf::detail::bindings

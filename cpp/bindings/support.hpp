@@ -63,5 +63,6 @@ void bind_ratings(py::module_& module);
 void bind_model(py::module_& module);
 void bind_fit(py::module_& module);
 void bind_internals(py::module_& module);
+void bind_rows(py::module_& module);
 
 }  // namespace swarmlf::detail::bindings

@@ -32,7 +32,11 @@ int count_failures(const std::vector<testing::Test>& tests) {
 int main(int argc, char** argv) {
   const std::string_view group = argc > 1 ? argv[1] : "";
   int failures = 0;
-  if (group != "fitting") failures += count_failures(testing::serving_tests());
-  if (group != "serving") failures += count_failures(testing::fitting_tests());
+  const auto run = [&](std::string_view name, const std::vector<testing::Test>& tests) {
+    if (group.empty() || group == name) failures += count_failures(tests);
+  };
+  run("serving", testing::serving_tests());
+  run("fitting", testing::fitting_tests());
+  run("sampling", testing::sampling_tests());
   return failures == 0 ? 0 : 1;
 }

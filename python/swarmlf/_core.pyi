@@ -185,3 +185,14 @@ class Probe:
     def linearise(self, absolute: float, relative: float, /) -> tuple[float, _Floats, _Floats]: ...
     def product(self, direction: _Floats, /) -> _Floats: ...
     def solve(self, iterations: int, /) -> _Floats: ...
+
+def solve_row(
+    rows: ArrayLike,
+    partners: ArrayLike,
+    values: ArrayLike,
+    weights: ArrayLike,
+    centre: ArrayLike,
+    penalty: ArrayLike,
+    normals: ArrayLike,
+    /,
+) -> tuple[_Floats, _Floats, _Floats, _Floats]: ...

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "swarmlf/base/array.hpp"
+#include "swarmlf/kernels/row_arguments.hpp"
 
 namespace swarmlf::detail {
 
@@ -137,7 +138,12 @@ struct Table {
                  std::uint64_t* masks);
   float (*cg_start)(const CgVectors&, std::size_t begin, std::size_t end);
   float (*cg_advance)(const CgVectors&, float length, std::size_t begin, std::size_t end);
-  void (*cg_turn)(const CgVectors&, float memory, std::size_t begin, std::size_t end);
+  void (*cg_turn)(const CgVectors&, float beta, std::size_t begin, std::size_t end);
+  // row_solve.inl
+  void (*residuals)(const RowEntries&, const float* row, float* out);
+  void (*normal_equations)(const RowEntries&, const float* centre, const RowWork&);
+  void (*solve_row)(const RowEntries&, const RowTask&, const RowWork&);
+  void (*solve_thin_row)(const RowEntries&, const RowTask&, const RowWork&);
 };
 
 }  // namespace kernels

@@ -69,7 +69,9 @@ void multiply_columns(const Product& job, std::size_t column) {
   if constexpr (Packs > 1) multiply_columns<Packs / 2>(job, column);
 }
 
-inline void multiply(const Product& job) { multiply_columns<parts == 1 ? 4 : 1>(job, 0); }
+inline constexpr std::size_t widest_block = parts == 1 ? 4 : 1;
+
+inline void multiply(const Product& job) { multiply_columns<widest_block>(job, 0); }
 
 /// Bit k of a row's mask says that its score k is above threshold k. The width is at most 64.
 inline void exceed(const float* scores, std::size_t rows, std::size_t width,
@@ -115,9 +117,9 @@ inline float cg_advance(const CgVectors& cg, float length, std::size_t begin, st
 }
 
 /// p = M⁻¹r + βp
-inline void cg_turn(const CgVectors& cg, float memory, std::size_t begin, std::size_t end) {
+inline void cg_turn(const CgVectors& cg, float beta, std::size_t begin, std::size_t end) {
   for (std::size_t k = begin; k < end; k += lanes) {
     const Pack preconditioned = load(cg.residual + k) * load(cg.inverse_diagonal + k);
-    store(cg.direction + k, add_product(splat(memory), load(cg.direction + k), preconditioned));
+    store(cg.direction + k, add_product(splat(beta), load(cg.direction + k), preconditioned));
   }
 }

@@ -6,6 +6,8 @@
 #include "swarmlf/kernels/entries.inl"
 #include "swarmlf/kernels/sgd.inl"
 #include "swarmlf/kernels/gauss_newton.inl"
+#include "swarmlf/kernels/cholesky.inl"
+#include "swarmlf/kernels/row_solve.inl"
 // clang-format on
 
 inline constexpr Table table{
@@ -28,4 +30,8 @@ inline constexpr Table table{
     .cg_start = cg_start,
     .cg_advance = cg_advance,
     .cg_turn = cg_turn,
+    .residuals = residuals,
+    .normal_equations = normal_equations,
+    .solve_row = solve_row,
+    .solve_thin_row = solve_thin_row,
 };

@@ -54,9 +54,9 @@ class ConjugateGradients {
       });
       summary.converged = next <= goal;
       if (++summary.iterations >= options.max_iterations || summary.converged) return summary;
-      const auto memory = static_cast<float>(next / std::exchange(square, next));
+      const auto beta = static_cast<float>(next / std::exchange(square, next));
       workers.for_ranges(size, grain, [&](std::size_t begin, std::size_t end) {
-        kernel.cg_turn(vectors, memory, begin, end);
+        kernel.cg_turn(vectors, beta, begin, end);
       });
     }
   }

@@ -9,7 +9,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "swarmlf/linalg/small_matrix.hpp"
+#include "swarmlf/linalg/row_solve.hpp"
 #include "swarmlf/model/recommend.hpp"
 
 namespace swarmlf::detail {
@@ -55,58 +55,41 @@ class Newcomer {
   }
 
  private:
+  [[nodiscard]] std::vector<float> penalty_by_lane() const {
+    const Penalty& penalty = model_.sides[side_].penalty;
+    const kernels::Head head = penalty.head(model_.layout, side_);
+    const double on_factors = penalty.on_factors(static_cast<double>(partners_.size()));
+    std::vector<float> by_lane(row_.size(), static_cast<float>(on_factors));
+    for (std::size_t lane = 0; lane < model_.layout.first_factor(); ++lane) {
+      by_lane[lane] = head.is_free[lane] != 0 ? head.penalty[lane] : held_lane;
+    }
+    return by_lane;
+  }
+
   /// Minimises the training objective over this row alone. Huber's loss takes a few rounds of
   /// reweighting.
   void solve() {
-    const std::size_t count = partners_.size();
-    const std::size_t width = row_.size();
-    Array<float> centre(width);
+    constexpr int reweightings = 5;
+    const kernels::Loss loss = model_.loss;
+    Array<float> centre(row_.size());
     model_.centre(side_, partners_, centre.data());
-    Matrix design = Matrix::unset(count, width);
-    for (std::size_t at = 0; at < count; ++at) {
-      std::copy_n(model_.sides[other(side_)].row(partners_[at]), width, design.row(at));
-    }
-    const Penalty& penalty = model_.sides[side_].penalty;
-    const kernels::Head head = penalty.head(model_.layout, side_);
-    const double on_factors = penalty.on_factors(static_cast<double>(count));
-    const bool robust = std::isfinite(model_.loss.limit);
-    std::vector<float> weights(count, model_.loss.slope);
-
-    std::copy(centre.begin(), centre.end(), row_.begin());
-    for (int round = 0; round < (robust ? 6 : 1); ++round) {
-      SmallMatrix target(width, 1);
-      for (std::size_t at = 0; at < count; ++at) {
-        if (round > 0) {
-          const float residual = std::abs(values_[at] - dot(row_.data(), design.row(at), width));
-          weights[at] =
-              model_.loss.slope * model_.loss.limit / std::max(residual, model_.loss.limit);
-        }
-        const double pull = weights[at] * (values_[at] - dot(centre.data(), design.row(at), width));
-        for (std::size_t lane = 0; lane < width; ++lane)
-          target(lane, 0) += pull * design.row(at)[lane];
+    std::vector<float> weights(partners_.size(), loss.slope);
+    const RowEntries entries{.rows = model_.sides[other(side_)].rows.row(0),
+                             .width = row_.size(),
+                             .partners = partners_,
+                             .values = values_.data(),
+                             .weights = weights.data()};
+    RowSolver solver(penalty_by_lane());
+    for (int round = 0;; ++round) {
+      if (model_.nonnegative) {
+        solver.solve_nonnegative(entries, centre.data(), row_.data());
+      } else {
+        solver.solve(entries, {.centre = centre.data(), .mean = row_.data()});
       }
-      SmallMatrix system = cross_product(design, weights.data(), design, {0, count}, 1);
-      for (std::size_t lane = 0; lane < width; ++lane) {
-        system(lane, lane) += lane < model_.layout.first_factor() ? head.penalty[lane] : on_factors;
-        // Cholesky drops a lane with nothing on the diagonal, which holds a constant in place.
-        if (lane < lanes && head.is_free[lane] == 0) system(lane, lane) = 0;
-      }
-      SmallMatrix departure = Cholesky(system).solve(target);
-      if (model_.nonnegative) project(system, target, departure);
-      for (std::size_t lane = 0; lane < width; ++lane)
-        row_[lane] = centre[lane] + static_cast<float>(departure(lane, 0));
-    }
-  }
-
-  /// Coordinate descent to the best solution with no negative factor.
-  static void project(const SmallMatrix& system, const SmallMatrix& target, SmallMatrix& solution) {
-    for (int round = 0; round < 50; ++round) {
-      for (std::size_t lane = 0; lane < system.rows(); ++lane) {
-        double slack = target(lane, 0);
-        for (std::size_t k = 0; k < system.rows(); ++k) slack -= system(lane, k) * solution(k, 0);
-        solution(lane, 0) = system(lane, lane) > 0
-                                ? std::max(0.0, solution(lane, 0) + slack / system(lane, lane))
-                                : 0;
+      if (!std::isfinite(loss.limit) || round == reweightings) return;
+      residuals(entries, row_.data(), weights.data());
+      for (float& weight : weights) {
+        weight = loss.slope * loss.limit / std::max(std::abs(weight), loss.limit);
       }
     }
   }

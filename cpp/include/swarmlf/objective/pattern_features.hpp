@@ -16,7 +16,9 @@
 #include "swarmlf/base/random.hpp"
 #include "swarmlf/data/sides.hpp"
 #include "swarmlf/data/tiles.hpp"
+#include "swarmlf/linalg/cholesky.hpp"
 #include "swarmlf/linalg/dense.hpp"
+#include "swarmlf/linalg/eigenpairs.hpp"
 
 namespace swarmlf::detail {
 

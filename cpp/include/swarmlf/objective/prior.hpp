@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "swarmlf/linalg/cholesky.hpp"
 #include "swarmlf/linalg/dense.hpp"
 #include "swarmlf/model/layout.hpp"
 #include "swarmlf/training/problem.hpp"

@@ -1,0 +1,56 @@
+// The entries of each user and of each item side by side, for solvers that take a row at a time.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "swarmlf/base/array.hpp"
+#include "swarmlf/base/buckets.hpp"
+#include "swarmlf/base/workers.hpp"
+#include "swarmlf/data/sides.hpp"
+#include "swarmlf/data/tiles.hpp"
+
+namespace swarmlf::detail {
+
+struct RowList {
+  std::span<const std::uint32_t> partners;
+  std::span<const float> values;
+};
+
+/// A row's training entries come before its validation entries, each in the order of the tiles.
+class RowLists {
+ public:
+  /// `rows` counts both sides.
+  RowLists(const Tiles& tiles, std::size_t rows, const Workers& workers)
+      : partners_(2 * tiles.entries.size()), values_(2 * tiles.entries.size()) {
+    const std::span<const Entry> entries = tiles.of(Part::all);
+    const std::size_t training = tiles.of(Part::training).size();
+    // Entry k is sorted twice: as 2k for its user, and as 2k + 1 for its item.
+    starts_ = sort_into_buckets(
+        2 * entries.size(), 2 * rows,
+        [&](std::size_t at) {
+          const std::size_t row = row_of(entries[at / 2], both_sides[at % 2]);
+          return 2 * row + (at / 2 < training ? 0 : 1);
+        },
+        [&](std::size_t at, std::uint64_t position) {
+          partners_[position] = row_of(entries[at / 2], other(both_sides[at % 2]));
+          values_[position] = entries[at / 2].value;
+        },
+        workers);
+  }
+
+  [[nodiscard]] RowList of(std::size_t row, Part part) const {
+    const std::uint64_t begin = starts_[2 * row + (part == Part::validation ? 1 : 0)];
+    const std::uint64_t end = starts_[2 * row + (part == Part::training ? 1 : 2)];
+    return {.partners = {partners_.data() + begin, end - begin},
+            .values = {values_.data() + begin, end - begin}};
+  }
+
+ private:
+  Array<std::uint32_t> partners_;
+  Array<float> values_;
+  Array<std::uint64_t> starts_;
+};
+
+}  // namespace swarmlf::detail
