@@ -54,3 +54,11 @@ def test_a_wrong_checksum_keeps_nothing(tmp_path, url):
 def test_an_unknown_size_is_refused(url):
     with pytest.raises(ValueError, match="100k, 1m, 10m"):
         datasets.movielens("2m", url=url)
+
+
+def test_a_failed_download_names_the_ways_round(tmp_path, monkeypatch, url):
+    with pytest.raises(OSError, match=r"(?s)404.*url=.*cache="):
+        datasets.movielens(url=url)
+    checksum = hashlib.md5(publish(tmp_path, "100k").read_bytes()).hexdigest()
+    monkeypatch.setitem(datasets._MOVIELENS_CHECKSUMS, "100k", f"md5:{checksum}")
+    assert entries(datasets.movielens(cache=tmp_path, url=f"{url}/absent")) == TABLE

@@ -12,6 +12,7 @@ from swarmlf._files import read, read_pairs
 INPUTS = Path(__file__).parent / "inputs"
 EXPECTED = json.loads((INPUTS / "expected.json").read_text(encoding="utf-8"))
 WARNED = {"repeated-pair.csv": "1", "empty-value.csv": "2", "empty-value.tsv": "1"}
+WARNED["error-cell.csv"] = "1"
 TABLE = [("1", "10", 4.5), ("1", "20", 2.0), ("2", "10", 0.0)]
 
 
@@ -26,20 +27,26 @@ def saved(folder, content, name="ratings.csv"):
     return path
 
 
-@pytest.mark.parametrize("name", [name for name in EXPECTED if "entries" in EXPECTED[name]])
+REFUSED = [name for name in EXPECTED if "entries" not in EXPECTED[name]]
+REFUSED += ["pandas-default.json", "matrix.npy", "sparse.npz", "matrix.mat"]
+
+
+@pytest.mark.parametrize("name", [name for name in EXPECTED if name not in REFUSED])
 def test_sample_is_read(name):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         ratings = read(INPUTS / name, **EXPECTED[name].get("options", {}))
     assert entries(ratings) == sorted(map(tuple, EXPECTED[name]["entries"]))
+    if "days" in EXPECTED[name]:
+        assert ratings.times.astype("M8[D]").astype(str).tolist() == EXPECTED[name]["days"]
     assert len(caught) == (name in WARNED)
     assert all(WARNED[name] in str(warning.message) for warning in caught)
 
 
-@pytest.mark.parametrize("name", [name for name in EXPECTED if "error_names" in EXPECTED[name]])
+@pytest.mark.parametrize("name", REFUSED)
 def test_sample_is_refused(name):
     with pytest.raises(ValueError, match=name) as error:
-        read(INPUTS / name)
+        read(INPUTS / name, **EXPECTED[name].get("options", {}))
     assert all(word in str(error.value) for word in EXPECTED[name]["error_names"])
 
 
@@ -64,6 +71,11 @@ def test_sample_is_refused(name):
         "Ratings\nRows:,3\n\n1,10,4.5\n1,20,2\n2,10,0\n",
         "sep=;\nUSER ID ;Movie Id;Rating (0-5)\n1;10;4.5\n1;20;2\n2;10;0\n",
         "Export,May,\nwho,what,how\nuser,item,rating\n1,10,4.5\n1,20,2\n2,10,0\n",
+        "user\titem\trating\n1\t1\t10\t4.5\n2\t1\t20\t2\n3\t2\t10\t0\n",
+        '"user","item","rating"\n"7",1,10,4.5\n"3",1,20,2\n"9",2,10,0\n',
+        "1e+00,1e+01,4.5\n1,2e+01,2\n2,10,0\n",
+        "user,item,session_id,hours\n1,10,7,4.5\n1,20,7,2\n2,10,8,0\n",
+        "user,item,paid,city\n1,10,4.5,Rome\n1,20,2,Rome\n2,10,0,Oslo\n",
         "a,b,c\n1,10,4.5\n1,20,2\n2,10,0\n",
         ",user,b,rating\n0,1,10,4.5\n1,1,20,2\n2,2,10,0\n",
         "hours,user,game\n4.5,1,10\n2,1,20\n0,2,10\n",
@@ -91,7 +103,23 @@ def test_spellings_of_one_table_read_the_same(tmp_path, text):
         ("user;item;value\n1;10;1,234\n2;10;5\n", "line 2 .*thousands"),
         ("user;item;value\n1;10;1.234\n2;10;5,5\n", "line 3 .*thousands"),
         ("user,item,rating\n1,10,4\n2,10,3\nTotal,20,7\n", "line 4 .*totals"),
-        ("ann,dune,1600000000\nbo,up,1600000001\n", "times .*columns="),
+        ("ann,dune,1600000000\nbo,up,0\n", "columns="),
+        ("user,item,when\n1,10,1600000000\n2,10,0\n", "times .*columns="),
+        ("user,item,time\n1,10,0.25\n", "duration.*columns="),
+        ("user,item,liked\n1,10,yes\n2,10,no\n", "line 2 .*'yes'"),
+        ("user,item,mark\n1,10,4/5\n2,10,3/5\n", "line 2 .*'4/5'"),
+        ("user,item,hours,price\n1,10,4,5\n", "more than one .*columns="),
+        ("1,dune,purchase,1.0,0\n1,dune,play,273.0,0\n", "more than one .*columns="),
+        (
+            "user,item,score,mark\n" + "1,1,7.5,3\n2,1,7.5,4\n1,2,6,1\n2,2,6,5\n3,2,6,2\n",
+            "'score' is the same",
+        ),
+        ("user,item,price\n1,1,7\n2,1,7\n1,2,6\n2,2,6\n3,2,6\n", "'price' is the same"),
+        ("movieId,title,genres\n1,Up,Comedy\n2,Heat,Crime\n3,Dune,Drama\n", "no item repeats"),
+        ("Title,Author,Rating\nA,Moss,4\nB,Moss,3\nC,Reed,2\n", "new_user"),
+        ("user_id,age\n1,20\n2,30\n3,20\n", "no user repeats"),
+        ("user,item,rating\n1,10,4\n2,10,-999\n", "missing=-999"),
+        ("user,item,rating\n1,10,4\n2,10,3\nAverage,all,3.5\n", "line 4 .*means"),
         ("1,10,7,4\n2,10,7,3\n", "more than one .*columns="),
         ("user,item,rating,Rating\n1,10,4,3\n", "more than one .*columns="),
         ("user,dune,heat,up\nann,4,2,1\n", "format="),
@@ -110,7 +138,7 @@ def test_doubtful_tables_are_refused(tmp_path, text, complaint):
     [
         ({"format": "xml"}, "format must be"),
         ({"encoding": "runes"}, "encoding="),
-        ({"columns": ["userId", "movieId"]}, "must list"),
+        ({"columns": ["userId"]}, "must list"),
         ({"columns": [0, 0, 2]}, "twice"),
         ({"columns": [0, 1, 9]}, "asks for 9"),
         ({"columns": ["userId", "movieId", "mark"]}, "asks for 'mark'.*'rating'"),
@@ -186,7 +214,20 @@ def test_a_whole_float_is_its_integer_among_whole_numbers(other, n_users, tmp_pa
         (["1500000001", "1500000000"], np.array([1500000001, 1500000000])),
         (["2020-01-02", "2020-01-01 10:00"], np.array(["2020-01-02", "2020-01-01T10"], "M8[s]")),
         (["2020-01-02T01:00+01:00"] * 2, np.array(["2020-01-02"] * 2, "M8[s]")),
+        (
+            ["1/2/2020 9:05 PM", "1/13/2020 12:00 AM"],
+            np.array(["2020-01-02T21:05", "2020-01-13"], "M8[s]"),
+        ),
+        (
+            ["01.02.2020 09:05:01.25", "13.02.2020"],
+            np.array(["2020-02-01T09:05:01.25", "2020-02-13"], "M8[ms]"),
+        ),
+        (["13-Mar-24", "01-Apr-24"], np.array(["2024-03-13", "2024-04-01"], "M8[s]")),
+        (["2020-01-02 10:00:00 UTC"] * 2, np.array(["2020-01-02T10"] * 2, "M8[s]")),
         (["01/02/2020", "02/01/2020"], None),
+        (["13/02/2020", "02/13/2020"], None),
+        (["13/02/2020", "31/02/2020"], None),
+        (["13/02/20", "14/02/20"], None),
         (["1500000001", ""], None),
         (["1500000001", "soon"], None),
     ],
@@ -196,6 +237,70 @@ def test_times_are_kept_only_if_all_are_clear(tmp_path, header, cells, times):
     ratings = read(saved(tmp_path, f"{header}1,10,4,{cells[0]}\n2,10,3,{cells[1]}\n"))
     assert len(ratings) == 2
     np.testing.assert_array_equal(ratings.times, times)
+
+
+def test_source_says_why_times_were_skipped():
+    source = read(INPUTS / "dates-ambiguous.csv").source
+    assert "skipped the times: day and month cannot be told apart" in source
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "dated"),
+    [
+        ("1,10\n2,10\n", None, False),
+        ("1,10,1600000000\n2,10,1600000001\n", None, True),
+        ("user,item,session_id\n1,10,7\n2,10,8\n", None, False),
+        (
+            "timestamp,visitorid,event,itemid,transactionid\n5,1,view,10,\n6,2,buy,10,9\n",
+            None,
+            True,
+        ),
+        ("session_id,item_id\n1,10\n2,10\n", None, False),
+        ("user,item,rating,date\n1,10,4,2020-01-01\n2,10,3,2020-01-01\n", [0, 1], True),
+        ("user,item,time\n1,10,4\n2,10,3\n", ["user", "item", None, "time"], True),
+        ("%%MatrixMarket matrix coordinate pattern general\n3 11 2\n2 11\n3 11\n", None, False),
+    ],
+)
+def test_a_table_without_values_holds_events(tmp_path, text, columns, dated):
+    ratings = read(saved(tmp_path, text), columns=columns)
+    assert entries(ratings) == [("1", "10", 1), ("2", "10", 1)]
+    assert "events" in ratings.source
+    assert (ratings.times is not None) == dated
+
+
+def test_true_and_false_are_values(tmp_path):
+    assert list(read(saved(tmp_path, "user,item,liked\n1,10,True\n2,10,FALSE\n")).values) == [1, 0]
+
+
+def test_the_advice_about_a_marker_works():
+    path = INPUTS / "minus-one-is-unrated.csv"
+    assert (len(read(path, missing=-1)), len(read(path, missing="nan"))) == (24, 30)
+
+
+def test_a_large_marker_spares_its_neighbours(tmp_path):
+    path = saved(tmp_path, "user,item,value\n1,1,999999999\n1,2,999999998\n1,3,1000000000\n")
+    assert list(read(path, missing=999999999).values) == [999999998, 1000000000]
+
+
+def test_a_list_is_not_sent_to_a_format_for_matrices():
+    path = INPUTS / "rtdata-as-wsdream.txt"
+    with pytest.raises(ValueError, match="columns=") as error:
+        read(path)
+    assert "format=" not in str(error.value)
+    with pytest.warns(UserWarning, match="repeat"):
+        assert len(read(path, columns=[0, 1, 3], duplicates="mean")) == 9
+
+
+@pytest.mark.parametrize("blank", ["\n", " \r\n", ",,\n"])
+def test_many_blank_lines(tmp_path, blank):
+    gap = blank * 150_000
+    assert entries(read(saved(tmp_path, f"{gap}1,10,4.5\n{gap}1,20,2\n2,10,0\n{gap}"))) == TABLE
+
+
+def test_a_line_has_a_limit(tmp_path):
+    with pytest.raises(ValueError, match=r"line 2 .*longer than 4 MiB"):
+        read(saved(tmp_path, "1,10,4\n" + "1," * 3_000_000))
+    assert len(read(saved(tmp_path, "1,10,4,a" + " " * 1_000_000 + "b\n2,10,3,c\n"))) == 2
 
 
 def test_source_says_what_was_understood():

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from swarmlf._files import read_pairs, write_table
+from swarmlf._files import read_pairs, write_table, writing
 from swarmlf._files.atomic import replacing
 
 COLUMNS = {
@@ -48,6 +48,12 @@ def test_escaping_is_undone(tmp_path, dtype):
     write_table(columns, tmp_path / "out.csv")
     users, items = read_pairs(tmp_path / "out.csv")
     assert (users.to_pylist(), set(items.to_pylist())) == (ids, {"7.0"})
+
+
+def test_batches_share_one_header_and_one_way_of_quoting(capsys, monkeypatch):
+    monkeypatch.setattr(writing, "_BATCH_ROWS", 1)
+    write_table({"a,b": np.array(["x", "=y,z"], object)}, None)
+    assert capsys.readouterr().out == '"a,b"\n"x"\n"\'=y,z"\n'
 
 
 @pytest.mark.parametrize(("name", "format"), [("out.xlsx", None), ("out.csv", "xml")])

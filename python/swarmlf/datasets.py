@@ -36,4 +36,13 @@ def movielens(
         base_url=url,
         registry={name: _MOVIELENS_CHECKSUMS[size]},
     )
-    return read(store.fetch(name, progressbar=sys.stderr.isatty()))
+    try:
+        archive = store.fetch(name, progressbar=sys.stderr.isatty())
+    except (OSError, ValueError) as error:  # requests raises the one, and a bad checksum the other.
+        kind = OSError if isinstance(error, OSError) else ValueError
+        raise kind(
+            f"cannot fetch {name} from {url}: {error}\nPass url= with the address of a mirror's "
+            f"folder, or get {name} in another way and pass cache= with the folder that holds it "
+            f"(now {store.abspath})"
+        ) from error
+    return read(archive)

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,16 +13,22 @@ from numpy.typing import NDArray
 
 from swarmlf._data import ids as _ids
 from swarmlf._data.columns import OptionNeededError
+from swarmlf._data.times import parse_times
 
 Where = Callable[[int], str]  # Names a row in a message, such as "line 3 ('bo,dune,four')".
 
-UNKNOWN = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n")
+UNKNOWN: tuple[str, ...] = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n")
+UNKNOWN += ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!")
+_SUMMARY = (
+    r"(?i)((grand|overall|row|column|user|item)[ _]?)?(totals?|sum|average|avg|mean|median)"
+    r"([ _]?(rating|score))?[.:]?"
+)
 _NUMBER = r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?"
 _THOUSANDS = r"^[-+]?[1-9][0-9]{0,2},[0-9]{3}$"
 
 
 class Entries(NamedTuple):
-    """What every format is read into. Ids are Arrow arrays."""
+    """What every format is read into. Ids are Arrow arrays, and events have no values."""
 
     users: Any
     items: Any
@@ -53,15 +59,20 @@ def is_fraction(cell: str) -> bool:
     return is_number(cell) and re.search("[.,]", cell) is not None and number(cell) % 1 != 0
 
 
-def is_total(cell: str) -> bool:
-    return re.fullmatch(r"(?i)(grand )?totals?:?|sum", cell) is not None
+def is_summary(label: str) -> bool:
+    return re.fullmatch(_SUMMARY, label) is not None
+
+
+def is_description(filled: list[str], rows: int) -> bool:
+    """Whether a dense table's column is mostly words and has no number, unlike a mistyped one."""
+    return not any(map(is_number, filled)) and 2 * sum(map(is_word, filled)) > rows
 
 
 def text_of(cell: object) -> str:
     """A Python value as text, with a whole float written as its integer."""
     if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
         return str(int(cell))
-    if isinstance(cell, datetime | np.datetime64):
+    if isinstance(cell, datetime | np.datetime64 | Decimal):
         return _ids.text_of(cell)
     return "" if cell is None else str(cell)
 
@@ -81,34 +92,33 @@ def refuse(bad: Any, where: Where, reason: str) -> None:
         raise ValueError(f"{where(row)} {reason}")
 
 
-def as_ids(column: Any, where: Where, role: str) -> Any:
-    """A column of text or integers, or a dictionary of them."""
+def decoded(column: Any) -> Any:
+    """A column without dictionaries and string views, which few of Arrow's functions take."""
     if pa.types.is_dictionary(column.type):
-        if column.type.value_type in (pa.string(), pa.large_string()):
-            return column
-        column = column.cast(column.type.value_type)
+        chunks = [decoded(chunk.dictionary).take(chunk.indices) for chunk in column.chunks]
+        return pa.chunked_array(chunks or [pa.array([], pa.string())])
+    return column.cast(pa.large_string()) if pa.types.is_string_view(column.type) else column
+
+
+def as_ids(column: Any, where: Where, role: str) -> Any:
+    """A column that `ids.encode` takes."""
+    if pa.types.is_dictionary(column.type) and is_text(pa.array([], column.type.value_type)):
+        return column
+    column = decoded(column)
+    if pa.types.is_nested(column.type):
+        raise ValueError(f"{role} ids must be text or integers, not {column.type}")
     if pa.types.is_floating(column.type):
         column = column.cast(pa.float64()) if column.type != pa.float32() else column
         refuse(pc.is_nan(column), where, f"has no {role}")
         inexact = pa.array(_ids.is_inexact(column.fill_null(0).to_numpy()))
         refuse(inexact, where, f"has a float as its {role} id, and not an exact integer")
         return column.cast(pa.int64())
-    if is_text(column) or pa.types.is_integer(column.type):
-        return column
-    if pa.types.is_boolean(column.type) or pa.types.is_temporal(column.type):
-        distinct = column.unique()
-        texts = text_column(map(_ids.text_of, distinct.to_numpy(zero_copy_only=False)))
-        return texts.take(pc.index_in(column, distinct))
-    try:
-        return column.cast(pa.large_string())
-    except pa.ArrowException:
-        raise ValueError(f"{role} ids must be text or integers, not {column.type}") from None
+    return column
 
 
 def as_values(column: Any, where: Where, unknown: str = "") -> NDArray[Any]:
     """Finite numbers, and NaN for unknown. `unknown` is one more word for that."""
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
+    column = decoded(column)
     if is_text(column):
         try:
             column = column.cast(pa.float64())
@@ -118,7 +128,9 @@ def as_values(column: Any, where: Where, unknown: str = "") -> NDArray[Any]:
         raise OptionNeededError(
             f"values must be numbers, not {column.type}", "choose with columns="
         )
-    values: NDArray[Any] = column.cast(pa.float64(), safe=False).to_numpy()
+    if column.type != pa.float32():  # Kept, so that missing=99.9 is compared as it was stored.
+        column = column.cast(pa.float64(), safe=False)
+    values: NDArray[Any] = column.to_numpy()
     largest = np.finfo(np.float32).max
     if np.fmax.reduce(values, initial=0) > largest or np.fmin.reduce(values, initial=0) < -largest:
         refuse(pa.array(np.abs(values) > largest), where, "has an infinite or too large value")
@@ -128,7 +140,10 @@ def as_values(column: Any, where: Where, unknown: str = "") -> NDArray[Any]:
 def _parse_numbers(text: Any, where: Where, unknown: str) -> Any:
     text = pc.utf8_trim_whitespace(text)
     words = pa.array([*UNKNOWN, unknown.lower()], text.type)
-    text = pc.if_else(pc.is_in(pc.utf8_lower(text), words), None, text)
+    lower = pc.utf8_lower(text)
+    text = pc.if_else(pc.is_in(lower, words), None, text)
+    for word, digit in (("true", "1"), ("false", "0")):
+        text = pc.if_else(pc.equal(lower, word), digit, text)
     bad = pc.invert(pc.match_substring_regex(text, f"^({_NUMBER})$"))
     if (row := pc.index(bad, True).as_py()) >= 0:
         raise OptionNeededError(
@@ -148,17 +163,12 @@ def _parse_numbers(text: Any, where: Where, unknown: str) -> Any:
     return pc.replace_substring(text, ",", ".").cast(pa.float64())
 
 
-def as_times(column: Any) -> NDArray[Any] | None:
-    """Numbers or dates, or None unless every cell is one. Dates in text must be ISO 8601."""
-    if pa.types.is_dictionary(column.type):
-        column = column.cast(column.type.value_type)
-    if is_text(column):
-        for kind in (pa.int64(), pa.float64(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
-            with suppress(pa.ArrowInvalid):
-                column[:100].cast(kind)  # A cast that fails is slow, so try a few cells first.
-                column = column.cast(kind)
-                break
-        else:
-            return None
-    times: NDArray[Any] = column.to_numpy()
-    return times if times.dtype.kind in "iufM" and np.isfinite(times).all() else None
+def as_times(column: Any) -> NDArray[Any]:
+    """Numbers or datetime64. The ValueError says why, if a cell is neither or is ambiguous."""
+    column = decoded(column)
+    if column.null_count:
+        raise ValueError(f"times must all be given, but {column.null_count:,} are missing")
+    times: NDArray[Any] = parse_times(column) if is_text(column) else column.to_numpy()
+    if times.dtype.kind not in "iufM" or not np.isfinite(times).all():
+        raise ValueError("times must all be numbers or dates")
+    return times

@@ -23,6 +23,18 @@ def _holds_labels(name: object, dtype: Any) -> bool:
     return role == "user" or (dtype.is_integer() and (role == "item" or numbers_rows(str(name))))
 
 
+def _numbers(series: Any) -> NDArray[Any] | None:
+    """A frame's column as floats, or None if it is text that describes the rows."""
+    from swarmlf._data.cells import is_description
+
+    try:
+        return as_values(series.to_numpy())
+    except ValueError as error:
+        if is_description([str(cell) for cell in series.drop_nulls().to_list()], len(series)):
+            return None
+        raise ValueError(f"column {series.name!r}: {error}") from None
+
+
 def _refuse_repeats(labels: NDArray[Any], what: str) -> None:
     indices = encode(labels).indices
     if (repeats := labels[np.bincount(indices)[indices] > 1]).size:
@@ -56,10 +68,10 @@ class Dense:
         frame = nw.from_native(matrix).lazy().collect()
         names = frame.columns
         labelled = bool(names) and _holds_labels(names[0], frame.schema[names[0]])
-        items = names[labelled:]
-        values = np.empty((len(frame), len(items)))
-        for position, name in enumerate(items):
-            values[:, position] = as_values(frame.get_column(name).to_numpy())
+        columns = {name: _numbers(frame.get_column(name)) for name in names[labelled:]}
+        numeric = {name: column for name, column in columns.items() if column is not None}
+        items = list(numeric)
+        values = np.column_stack([np.empty((len(frame), 0), np.float32), *numeric.values()])
         index = nw.maybe_get_index(frame)
         users = np.arange(len(frame)) if index is None else np.asarray(index)
         if labelled:
@@ -74,9 +86,10 @@ class Dense:
                 pairs = zip(items, filled.T, strict=True)
                 series = (nw.new_series(name, column, backend=backend) for name, column in pairs)
                 return frame.with_columns(*series).to_native()
-            result = type(matrix)(filled, index=index, columns=matrix.columns[labelled:])
-            if labelled:
-                result.insert(0, names[0], matrix.iloc[:, 0].array)
+            is_item = matrix.columns.isin(items)
+            result = type(matrix)(filled, index=index, columns=matrix.columns[is_item])
+            for position in np.flatnonzero(~is_item).tolist():
+                result.insert(position, names[position], matrix.iloc[:, position].array)
             return result
 
         return cls(values, users, item_labels, rebuild)

@@ -1,11 +1,12 @@
 """Columns of pandas, polars and Arrow frames."""
 
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from numpy.typing import NDArray
+from swarmlf._data.columns import OptionNeededError
 
-from swarmlf._data.columns import Columns, OptionNeededError
+if TYPE_CHECKING:
+    from swarmlf._data.cells import Entries
 
 _FRAME_TYPES = {
     "pandas": ("DataFrame",),
@@ -23,28 +24,14 @@ def is_frame(obj: object) -> bool:
     )
 
 
-def frame_columns(
-    frame: Any, *, columns: Columns | None = None, need_values: bool = True
-) -> tuple[Any, Any, NDArray[Any] | None, NDArray[Any] | None]:
-    """A frame's users, items, values and times, chosen as `read` chooses a file's.
-
-    Integer ids come as NumPy arrays and other ids as Arrow arrays. Unknown values are NaN.
-    Without `need_values`, the values and times are None.
-    """
-    import pyarrow as pa
-
+def frame_entries(frame: Any, *, need_values: bool = True) -> tuple["Entries", list[str]]:
+    """A frame's entries, chosen as `read` chooses a file's, and notes on how it was understood."""
     from swarmlf._data.tables import Frame
     from swarmlf._data.triples import triples
 
+    table = Frame(frame)
     try:
-        found = triples(Frame(frame), columns, need_values=need_values)
+        return triples(table, None, need_values=need_values), ["frame", *table.notes]
     except OptionNeededError as error:
-        raise ValueError(
-            f"{error.args[0]}; select or rename the frame's columns to user, item and a numeric "
-            "rating, or use Ratings.from_dense(frame) if it has a row for each user"
-        ) from None
-    users, items = (
-        ids.to_numpy() if pa.types.is_integer(ids.type) else ids
-        for ids in (found.users, found.items)
-    )
-    return users, items, found.values, found.times
+        reason, _, *more = error.args
+        raise ValueError("; ".join([reason, error.for_frames, *more])) from None

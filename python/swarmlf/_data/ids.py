@@ -3,8 +3,10 @@
 import sys
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from decimal import Decimal
 from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +32,10 @@ def text_of(value: object) -> str:
         return str(_whole_numbers(np.array([value]))[0])
     if isinstance(value, bytes):
         return value.decode()
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+    if isinstance(value, Decimal) and value.is_finite():
+        whole, _, fraction = f"{value:f}".partition(".")
+        return f"{whole}.{fraction.rstrip('0')}".rstrip(".")
+    if value is None or isinstance(value, Decimal) or type(value).__name__ in ("NAType", "NaTType"):
         raise ValueError(_MISSING)
     if isinstance(value, datetime | np.datetime64):
         return _text_of_moment(value)
@@ -89,7 +94,9 @@ def _from_arrow(chunk: Any) -> Segment:
     if chunk.null_count:
         raise ValueError(_MISSING)
     if pa.types.is_dictionary(chunk.type):
-        return _from_arrow(chunk.dictionary)[0], chunk.indices.to_numpy()
+        distinct, places = _from_arrow(chunk.dictionary)
+        indices = chunk.indices.to_numpy()
+        return distinct, indices if places is None else places[indices]
     if pa.types.is_string_view(chunk.type):
         chunk = chunk.cast(pa.large_string())
     if pa.types.is_string(chunk.type) or pa.types.is_large_string(chunk.type):
@@ -97,12 +104,18 @@ def _from_arrow(chunk: Any) -> Segment:
         width = np.int32 if pa.types.is_string(chunk.type) else np.int64
         bounds = np.frombuffer(offsets, width, chunk.offset + len(chunk) + 1)[chunk.offset :]
         return (bounds, np.frombuffer(letters or b"", np.uint8)), None
+    if getattr(chunk.type, "extension_name", "").startswith("pandas."):  # Periods and intervals.
+        return chunk.to_pandas().to_numpy(object), None
+    if chunk.type in (pa.uuid(), pa.binary(16)):
+        coded = getattr(chunk, "storage", chunk).dictionary_encode()
+        texts = (str(UUID(bytes=raw)) for raw in coded.dictionary.to_pylist())
+        return np.fromiter(texts, object), coded.indices.to_numpy()
     return _from_numpy(chunk.to_numpy(zero_copy_only=False)), None
 
 
 def _arrow_chunks(ids: Any) -> list[Any] | None:
     """The chunks of an Arrow array, or of a series that keeps its data in Arrow's form."""
-    if type(ids).__module__.startswith("polars"):
+    if type(ids).__module__.startswith("polars") and str(ids.dtype) != "Object":
         ids = ids.to_arrow()
     elif hasattr(getattr(ids, "array", None), "__arrow_array__"):
         ids = ids.array.__arrow_array__()

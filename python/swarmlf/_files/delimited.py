@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
@@ -12,20 +12,22 @@ import pyarrow.csv
 
 from swarmlf._data.cells import is_text, text_column
 from swarmlf._data.columns import Columns
-from swarmlf._data.tables import Table
+from swarmlf._data.tables import Kind, Table
 from swarmlf._files import layout, spreadsheet
 from swarmlf._files.layout import Record
-from swarmlf._files.source import Bytes, line_at
+from swarmlf._files.source import EmptyError, line_at
+
+_MOST_SKIPPED = 100_000  # pyarrow asks about each blank row, which is slow for millions.
 
 
 class Delimited(Table):
     """The rows from `head[0]` on. Empty cells are null, and so are rows of bare separators."""
 
     def __init__(
-        self, data: Bytes, separator: str, head: list[Record], names: list[str] | None
+        self, data: bytes, separator: str, head: list[Record], names: list[str] | None
     ) -> None:
         if not head:
-            raise ValueError("it holds no entries")
+            raise EmptyError
         self._data, self._separator, self._start = data, separator, head[0].offset
         self._width = len(names) if names else layout.usual_width(head)
         self._positions = list(range(self._width))
@@ -36,11 +38,13 @@ class Delimited(Table):
         self.notes.append(f"separator {separator!r}")
 
     @classmethod
-    def of_entries(cls, data: Bytes, columns: Columns | None) -> "Delimited":
+    def of_entries(cls, data: bytes, columns: Columns | None) -> "Delimited":
         """A table with a row for each entry, perhaps below a title and a header."""
         separator = layout.find_separator(data)
         rows = layout.first_records(data, separator)
         names, start = layout.find_header(rows, columns) if rows else (None, 0)
+        if rows and layout.has_row_names(data, separator, rows):
+            names, start = ["", *rows[0].cells], 1
         table = cls(data, separator, rows[start:], names)
         table.note_titles(start - bool(names))
         if not names:
@@ -48,12 +52,21 @@ class Delimited(Table):
             table._drop_empty_columns()
         return table
 
-    def note_titles(self, count: int) -> None:
-        if count:
-            self.notes.append(f"skipped {count} title row{'s' * (count > 1)}")
+    def note_titles(self, rows: int) -> None:
+        if rows:
+            self.notes.append(f"skipped {rows} title row{'s' * (rows > 1)}")
 
-    def load(self, types: dict[int, Any]) -> list[Any]:
-        types = {self._positions[position]: kind for position, kind in types.items()}
+    def load(self, kinds: dict[int, Kind]) -> list[Any]:
+        types = {self._positions[k]: self._likely_type(k, kind) for k, kind in kinds.items()}
+        columns = zip(self._load(types), kinds.values(), strict=True)
+        return [spreadsheet.as_meant(ids) if kind == "id" else ids for ids, kind in columns]
+
+    def _likely_type(self, position: int, kind: Kind) -> Any:
+        if kind == "time" and all(map(str.isdecimal, self.sample(position))):
+            return pa.int64()
+        return pa.float64() if kind == "number" else pa.string()
+
+    def _load(self, types: dict[int, Any]) -> list[Any]:
         for attempt in (types, dict.fromkeys(types, pa.string())):
             with suppress(pa.ArrowInvalid):
                 if columns := self._load_tidy(attempt):
@@ -68,10 +81,6 @@ class Delimited(Table):
 
     def where(self, row: int) -> str:
         return line_at(self._data, next(islice(self._rows(), row, None)).offset)
-
-    def ids(self, column: Any) -> Any:
-        column = spreadsheet.whole_floats_as_integers(column)
-        return spreadsheet.unescape(column) if is_text(column) and self._has(b"'") else column
 
     def _has(self, text: bytes) -> bool:
         return self._data.find(text, 0) >= 0
@@ -101,15 +110,21 @@ class Delimited(Table):
             if quoted:
                 return None
             body = memoryview(_single_spaced(bytes(body)))
+        skipped = count()
+
+        def skip_if_empty(row: Any) -> str:
+            empty = not row.text.strip(f" \t{separator}")
+            return "skip" if empty and next(skipped) < _MOST_SKIPPED else "error"
+
         table = pa.csv.read_csv(
             pa.BufferReader(body),
             pa.csv.ReadOptions(
-                column_names=[str(k) for k in range(self._width)], block_size=1 << 22
+                column_names=[str(k) for k in range(self._width)], block_size=layout.LONGEST_LINE
             ),
             pa.csv.ParseOptions(
                 delimiter=separator,
                 quote_char=quoted and '"',
-                invalid_row_handler=self._skip_if_empty,
+                invalid_row_handler=skip_if_empty,
             ),
             pa.csv.ConvertOptions(
                 include_columns=[str(k) for k in types],
@@ -126,14 +141,11 @@ class Delimited(Table):
         columns = [_trimmed(column) if is_text(column) else column for column in table.columns]
         return None if quoted and columns != table.columns else columns
 
-    def _skip_if_empty(self, row: Any) -> str:
-        return "error" if row.text.strip(f" \t\x1f{self._separator}") else "skip"
-
     def _drop_empty_columns(self) -> None:
         """Doubled separators make columns that are empty in every row."""
         unseen = [k for k in self._positions if not self.sample(k)]
         if unseen:
-            columns = zip(unseen, self.load(dict.fromkeys(unseen, pa.string())), strict=True)
+            columns = zip(unseen, self.load(dict.fromkeys(unseen, "text")), strict=True)
             empty = {k for k, column in columns if column.null_count == len(column)}
             self._positions = [k for k in self._positions if k not in empty]
             self.names = [""] * len(self._positions)

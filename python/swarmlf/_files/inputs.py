@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from swarmlf._data.frames import frame_columns, is_frame
+from swarmlf._data.frames import frame_entries, is_frame
 from swarmlf._data.ids import is_single
 from swarmlf._data.ratings import Ratings
+from swarmlf._files.reading import as_read, read
 
 
 def _is_sparse(data: Any) -> bool:
@@ -18,6 +19,9 @@ def _stored_entries(sparse: Any) -> tuple[Any, Any, Any]:
     if sparse.ndim != 2:
         raise ValueError("a sparse array must have two dimensions")
     entries = sparse.tocoo(copy=False)  # Unlike CSR and nonzero(), it keeps repeats and zeros.
+    if sparse.format == "bsr" and sparse.blocksize != (1, 1):
+        kept = entries.data != 0  # Zeros fill up its blocks.
+        return entries.row[kept], entries.col[kept], entries.data[kept]
     return entries.row, entries.col, entries.data
 
 
@@ -39,7 +43,7 @@ def _columns(rows: Any, count: int, expected: str) -> list[Any]:
 def as_pairs(pairs: Any) -> tuple[Any, Any]:
     """The users and the items, in order and with repeats."""
     if is_frame(pairs):
-        return frame_columns(pairs, need_values=False)[:2]
+        return frame_entries(pairs, need_values=False)[0][:2]
     if _is_sparse(pairs):
         return _stored_entries(pairs)[:2]
     users, items = _columns(pairs, 2, "(user, item) pairs")
@@ -53,15 +57,13 @@ def as_ratings(data: Any, y: Any = None) -> Ratings:
         return Ratings(*as_pairs(data), y)
     if isinstance(data, Ratings):
         return data
-    if isinstance(data, str | os.PathLike):
-        from swarmlf._files import read
-
+    paths = data if isinstance(data, list) and data else [data]
+    if all(isinstance(path, str | os.PathLike) for path in paths):
         return read(data)
     if _is_sparse(data):
         return Ratings(*_stored_entries(data))
     if is_frame(data):
-        users, items, values, times = frame_columns(data)
-        return Ratings(users, items, np.asarray(values), times=times)
+        return as_read(*frame_entries(data))
     if isinstance(data, np.ndarray):
         raise ValueError(
             "an array alone is ambiguous: pass (user, item) pairs with y, "

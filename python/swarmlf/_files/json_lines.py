@@ -1,4 +1,4 @@
-"""JSON Lines: an object a line."""
+"""JSON: an object a line, or an array of objects."""
 
 import json
 import re
@@ -11,24 +11,28 @@ import pyarrow as pa
 import pyarrow.json
 
 from swarmlf._data.cells import text_column, text_of
-from swarmlf._data.tables import Table
-from swarmlf._files.source import Bytes, line_at
+from swarmlf._data.tables import HEAD_ROWS, Kind, Table
+from swarmlf._files.source import EmptyError, line_at
+
+_ADVICE = 'from pandas, write it with to_json(orient="records", lines=True)'
 
 
 class JsonLines(Table):
-    def __init__(self, data: Bytes) -> None:
-        self._data = data
-        self._first = list(islice(self._objects(), 200))
+    def __init__(self, data: bytes) -> None:
+        self._is_array = re.match(rb"\s*+\[", data) is not None
+        self._data = _array_as_lines(data) if self._is_array else data
+        self._first = list(islice(self._objects(), HEAD_ROWS))
+        if not self._first:
+            raise EmptyError
+        if all(isinstance(cell, dict | list) for cell in self._first[0].values()):
+            raise ValueError(f"its JSON does not have an object for each entry; {_ADVICE}")
         names = list(dict.fromkeys(key for record in self._first for key in record))
         head = [[text_of(record.get(name)) for name in names] for record in self._first]
         super().__init__(names, head)
 
-    def load(self, types: dict[int, Any]) -> list[Any]:
-        names = [self.names[position] for position in types]
-        schema = pa.schema(
-            (name, self._type_of(name, hint))
-            for name, hint in zip(names, types.values(), strict=True)
-        )
+    def load(self, kinds: dict[int, Kind]) -> list[Any]:
+        names = [self.names[position] for position in kinds]
+        schema = pa.schema(zip(names, map(self._type_of, names, kinds.values()), strict=True))
         options = pa.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
         with suppress(pa.ArrowInvalid):
             return list(pa.json.read_json(pa.BufferReader(self._data), None, options).columns)
@@ -37,15 +41,17 @@ class JsonLines(Table):
         return [text_column(cells) for cells in zip(*rows, strict=True)]
 
     def where(self, row: int) -> str:
+        if self._is_array:
+            return f"object {row} (counting from 0)"
         return line_at(self._data, next(islice(self._lines(), row, None)).start())
 
-    def _type_of(self, name: str, hint: Any) -> Any:
-        kinds = {type(record.get(name)) for record in self._first}
-        if str in kinds:
+    def _type_of(self, name: str, kind: Kind) -> Any:
+        types = {type(record.get(name)) for record in self._first}
+        if str in types:
             return pa.string()
-        if bool in kinds:
+        if bool in types:
             return pa.bool_()
-        return pa.float64() if float in kinds or hint == pa.float64() else pa.int64()
+        return pa.float64() if float in types or kind == "number" else pa.int64()
 
     def _lines(self) -> Iterator[re.Match[bytes]]:
         return re.finditer(rb"\S[^\r\n]*", self._data)
@@ -59,6 +65,13 @@ class JsonLines(Table):
             if not isinstance(record, dict):
                 raise ValueError(
                     f"{line_at(self._data, line.start())} is not one JSON object, "
-                    "as each line of JSON Lines must be"
+                    f"as each line of JSON Lines must be; {_ADVICE}"
                 )
             yield record
+
+
+def _array_as_lines(data: bytes) -> bytes:
+    records = json.loads(data)
+    if not all(isinstance(record, dict) for record in records):
+        raise ValueError(f"its JSON array holds something other than objects; {_ADVICE}")
+    return "\n".join(map(json.dumps, records)).encode()

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from swarmlf._data.cells import is_number, is_word
 from swarmlf._data.columns import Columns, role_of
-from swarmlf._files.source import Bytes
+from swarmlf._data.tables import HEAD_ROWS
+from swarmlf._files.source import line_at
 
 SEPARATORS = ("::", "\t", ";", ",", "|", " ")  # The first wins a tie. " " is any run of blanks.
+LONGEST_LINE = 1 << 22  # Bytes. pyarrow parses blocks of this size.
 
 
 class Record(NamedTuple):
@@ -26,30 +28,38 @@ class Record(NamedTuple):
         return max((k + 1 for k, cell in enumerate(self.cells) if cell), default=0)
 
 
-def records(data: Bytes, separator: str, start: int = 0) -> Iterator[Record]:
+def records(
+    data: bytes, separator: str, start: int = 0, *, skip_empty: bool = False
+) -> Iterator[Record]:
     """Every row, with the blanks around its cells removed unless they are in quotes.
 
+    Blank lines are passed over, and with `skip_empty` so are rows of bare separators.
     The csv module cannot do this: it has no long separators and forgets what was quoted.
     """
-    pad = " *" if separator == "\t" else "[ \t]*"
-    between = "[ \t]" if separator == " " else re.escape(separator)
-    cell = rf'{pad}(?:"((?:[^"]++|"")*+)"|(.*?)){pad}(?:(\r\n?|\n|\Z)|{between})'
+    blanks = " " if separator == "\t" else " \t"
+    letters = blanks if separator == " " else re.escape(separator[0])
+    between = f"[{letters}]" * len(separator)
+    bare = rf"(?:[^{letters}\r\n]++|(?!{between})[{letters}])*+"
+    end = rf"[\r\n](?:[{blanks}{letters * skip_empty}\r\n]*[\r\n])?|\Z"
+    cell = rf'[{blanks}]*+(?:"((?:[^"]++|"")*+)"|({bare}))[{blanks}]*(?:({end})|{between})'
     cells: list[str] = []
     for match in re.compile(cell.encode()).finditer(data, start):
-        quoted, bare, line_end = match.groups()
-        cells.append((bare if quoted is None else quoted.replace(b'""', b'"')).decode())
+        quoted, plain, line_end = match.groups()
+        text = plain.decode().rstrip(blanks) if quoted is None else quoted.decode()
+        cells.append(text if quoted is None else text.replace('""', '"'))
         if line_end is not None:
             yield Record(start, cells)
             start, cells = match.end(), []
 
 
-def first_records(data: Bytes, separator: str) -> list[Record]:
-    """Enough rows to tell the layout from, without the empty ones."""
-    head = []
-    for record in records(data, separator):
+def first_records(data: bytes, separator: str, start: int = 0) -> list[Record]:
+    """Enough rows to tell the layout from, without the empty ones. Long rows are fewer."""
+    head, cells = [], 0
+    for record in records(data, separator, start, skip_empty=True):
         if record.filled:
             head.append(record)
-        if len(head) >= (200 if record.offset < 1 << 16 else 10):
+            cells += len(record.cells)
+        if len(head) >= (HEAD_ROWS if cells < 1 << 15 else 10 if cells < 1 << 19 else 3):
             break
     return head
 
@@ -60,7 +70,7 @@ def usual_width(rows: list[Record]) -> int:
     return max(counts, key=lambda width: (counts[width], width), default=1)
 
 
-def find_separator(data: Bytes) -> str:
+def find_separator(data: bytes) -> str:
     """The separator that gives the most rows of one width that look like entries."""
 
     def score(separator: str) -> int:
@@ -75,8 +85,21 @@ def find_separator(data: Bytes) -> str:
             ]
         return sum(1 + (width > 2) + any(map(is_number, cells)) for cells in regular)
 
-    start = data[: 1 << 20]
+    _refuse_long_lines(data)
+    start = data[: 1 << 20].strip() or data.strip()
     return max((s for s in SEPARATORS if s.encode() in start), key=score, default=",")
+
+
+def _refuse_long_lines(data: bytes) -> None:
+    start = 0
+    while (stop := start + LONGEST_LINE) < len(data):
+        end = data.rfind(b"\n", start, stop)
+        if end < 0 and (end := data.rfind(b"\r", start, stop)) < 0:
+            raise ValueError(
+                f"{line_at(data, start)} is longer than {LONGEST_LINE >> 20} MiB, "
+                "the limit for a line of delimited text"
+            )
+        start = end + 1
 
 
 def find_header(rows: list[Record], columns: Columns | None) -> tuple[list[str] | None, int]:
@@ -107,6 +130,18 @@ def find_header(rows: list[Record], columns: Columns | None) -> tuple[list[str] 
     if _stands_out(rows[start], rows[start + 1 :]):
         return rows[start].cells, start + 1
     return None, start
+
+
+def has_row_names(data: bytes, separator: str, rows: list[Record]) -> bool:
+    """Whether a header has no cell above a first column of row numbers, as R writes them."""
+    top, below = rows[0], rows[1:]
+    if not below or any(map(is_number, top.cells)):
+        return False
+    labels = [row.cells[0] for row in below if len(row.cells) == len(top.cells) + 1]
+    # Decimal commas add a cell too, so unquoted numbers between commas prove nothing.
+    quoted = data.startswith(b'"', below[0].offset) and all(map(is_number, labels))
+    counting = separator != "," and labels == [str(k + 1) for k in range(len(labels))]
+    return len(set(labels)) == len(below) and (quoted or counting)
 
 
 def _is_comment(row: Record) -> bool:

@@ -1,7 +1,6 @@
-"""Entries from a matrix: text with a row for each user, or a Matrix Market file."""
+"""Entries from delimited text with a row for each user."""
 
-import io
-import re
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -9,17 +8,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from swarmlf._data import cells
+from swarmlf._data import cells, suspects
 from swarmlf._data.cells import Entries, is_word
+from swarmlf._data.choosing import looks_like_list
 from swarmlf._data.columns import Columns, numbers_rows, role_of
-from swarmlf._files import layout
+from swarmlf._files import layout, spreadsheet
 from swarmlf._files.delimited import Delimited
 from swarmlf._files.layout import Record
-from swarmlf._files.source import Bytes, line_at
 
 
 def wide(
-    data: Bytes, format: str, columns: Columns | None, unknown: str, notes: list[str]
+    data: bytes, format: str, columns: Columns | None, unknown: str, notes: list[str]
 ) -> Entries:
     """The cells that are not empty in a "dense", "jester" or "wsdream" table."""
     separator = layout.find_separator(data)
@@ -33,10 +32,19 @@ def wide(
         rows[0] = rows[0]._replace(offset=0)
     table = Delimited(data, separator, rows[bool(header) :], header)
     table.note_titles(titles)
-    loaded = table.load(dict.fromkeys(range(len(table.names)), pa.string()))
+    if format != "dense" and (columns is not None or looks_like_list(table)):
+        raise ValueError(
+            f'format="{format}" is for a matrix. If this has a row for each entry, leave format= '
+            "out and pass columns=[user, item, value] as positions from 0, such as [0, 1, 3]"
+        )
+    loaded = table.load(dict.fromkeys(range(len(table.names)), "text"))
     notes += table.notes
 
     height, first = len(loaded[0]), int(labelled or format == "jester")
+    for position, name in enumerate(header[first:] if header else [], first):
+        if _is_description(table, position, loaded[position], unknown):
+            loaded[position] = pa.chunked_array([pa.nulls(height, loaded[0].type)])
+            notes.append(f"skipped the text in {name!r}")
     chunks = [chunk for column in loaded[first:] for chunk in column.chunks]
     text = pa.chunked_array(chunks, loaded[0].type)
     grid = cells.as_values(text, lambda k: table.where(k % height), unknown).reshape(-1, height).T
@@ -46,10 +54,10 @@ def wide(
 
     users, items = pa.array(np.arange(height)), pa.array(np.arange(grid.shape[1]))
     if labelled:
-        users = _label_ids(table, loaded[0], known, table.where, notes)
+        users = _label_ids(loaded[0], known, table.where, notes)
     if header:
         labels = cells.text_column(header[first:])
-        items = _label_ids(table, labels, known.T, lambda k: f"column {k + first}", notes)
+        items = _label_ids(labels, known.T, lambda k: f"column {k + first}", notes)
     notes.append(
         f"{'labelled' if labelled else 'numbered'} rows, "
         f"{'labelled' if header else 'numbered'} columns"
@@ -66,24 +74,17 @@ def wide(
 
 
 def _refuse_markers(values: NDArray[Any], has_gaps: bool) -> None:
-    """Raise if a dense table holds a number that is often written for unknown, and stands apart."""
-    for marker in (-1, 99, -99, 999, -999, 9999, -9999, 0):
-        others = values[values != marker]
-        if not 0 < len(others) < len(values):
-            continue
-        if marker == 0:
-            suspect = not has_gaps and others.min() > 0 and 4 * len(others) <= 3 * len(values)
-        elif marker == -1:
-            suspect = others.min() >= 0
-        else:
-            # A common marker stands out even beside a column of counts.
-            share = 0.9 if 10 * len(others) <= 9 * len(values) else 1
-            suspect = np.quantile(np.abs(others), share) < abs(marker) / 2
-        if suspect:
-            raise ValueError(
-                f"{marker} may mean unknown here; pass missing={marker} if it does, "
-                'or missing="nan" if it is a real value'
-            )
+    suspects.refuse_markers(values)
+    zeros = np.count_nonzero(values == 0)
+    if not has_gaps and len(values) / 4 <= zeros < len(values) and values.min() == 0:
+        raise suspects.marker_error(0)
+
+
+def _is_description(table: Delimited, position: int, column: Any, unknown: str) -> bool:
+    sample = table.sample(position)
+    if unknown in sample or not cells.is_description(sample, len(table.head)):
+        return False
+    return cells.is_description(column.drop_null().to_pylist(), len(column))
 
 
 def _is_title(row: Record, below: Record, unknown: str) -> bool:
@@ -138,17 +139,16 @@ def _labels(
     return None, True
 
 
-def _label_ids(
-    table: Delimited, labels: Any, known: NDArray[np.bool_], where: cells.Where, notes: list[str]
-) -> Any:
-    """Ids from the labels of the rows of `known`. A last row of totals is marked unknown."""
+def _label_ids(labels: Any, known: NDArray[np.bool_], where: cells.Where, notes: list[str]) -> Any:
+    """Ids from the labels of the rows of `known`. Totals and means at an edge become unknown."""
     used = known.any(axis=1)
     cells.refuse(pc.and_(labels.is_null(), pa.array(used)), where, "has values but no label")
-    for last in np.flatnonzero(used)[-1:]:
-        if cells.is_total(label := labels[last].as_py()):
-            known[last] = False
-            notes.append(f"skipped {label!r}")
-    return cells.as_ids(table.ids(labels), where, "label")
+    rows = np.flatnonzero(used)
+    for inward in (rows, rows[::-1]):
+        for row in takewhile(lambda k: cells.is_summary(labels[k].as_py()), inward):
+            known[row] = False
+            notes.append(f"skipped {labels[row].as_py()!r}")
+    return cells.as_ids(spreadsheet.as_meant(labels), where, "label")
 
 
 def _check_counts(counts: NDArray[Any], known: NDArray[np.bool_]) -> None:
@@ -157,24 +157,3 @@ def _check_counts(counts: NDArray[Any], known: NDArray[np.bool_]) -> None:
             "the first column does not count each row's ratings, as Jester's does; "
             'try format="dense" with missing=99'
         )
-
-
-def matrix_market(data: Bytes, need_values: bool) -> Entries:
-    """Every stored entry, with zeros and repeats as they are."""
-    import scipy.io
-
-    field = scipy.io.mminfo(io.BytesIO(data))[4]
-    if need_values and field in ("pattern", "complex"):
-        raise ValueError(f"a {field} matrix has no real values")
-    # SciPy stops at the first odd character of a number, and would take 4,5 for 4.
-    odd = rb"[^-+0-9\s]" if field == "integer" else rb"[^-+.0-9eE\s]"
-    comments = re.match(rb"(\s*%.*)*", data)
-    body = re.compile(odd).search(data, comments.end() if comments else 0)
-    if body:
-        raise ValueError(f"{line_at(data, body.start())} has something other than {field} numbers")
-    matrix = scipy.io.mmread(io.BytesIO(data), spmatrix=False)
-    if isinstance(matrix, np.ndarray):
-        (row, column), values = np.indices(matrix.shape).reshape(2, -1), matrix.ravel()
-    else:
-        row, column, values = matrix.row, matrix.col, matrix.data
-    return Entries(pa.array(row), pa.array(column), values.real.astype(np.float64))

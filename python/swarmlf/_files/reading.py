@@ -1,19 +1,23 @@
 """The two ways to read a file: as ratings, or as pairs to predict."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from swarmlf._data.columns import Columns
 from swarmlf._data.ratings import Ratings, assemble
+from swarmlf._files.paths import Paths, describe, naming
+
+if TYPE_CHECKING:
+    from swarmlf._data.cells import Entries
 
 FORMATS = (
     "csv",
     "tsv",
     "jsonl",
     "parquet",
+    "feather",
+    "arff",
     "excel",
     "mtx",
     "netflix",
@@ -24,7 +28,7 @@ FORMATS = (
 
 
 def read(
-    path: str | os.PathLike[str],
+    path: Paths,
     *,
     format: str | None = None,
     columns: Columns | None = None,
@@ -35,13 +39,15 @@ def read(
     """Read ratings from a file, which may be compressed or in a zip archive.
 
     Args:
-        path: The file. `archive.zip/member` names a member and `book.xlsx/sheet` a sheet.
+        path: A file, a folder of parts, a list of either, or "-" for standard input.
+            `archive.zip/member` names a member and `book.xlsx/sheet` a sheet.
         format: Told from the content, except for tables with a row for each user: "dense",
             "jester" and "wsdream". The others are "csv" (any separator), "jsonl", "parquet",
-            "excel", "mtx" and "netflix".
+            "feather", "excel", "arff", "mtx" and "netflix".
         columns: The user, item, value and optionally time columns, by name or position from 0.
+            Without a value, or with None for it, the entries are events: every value is 1.
         missing: A number or word that means unknown. Empty cells and NaN always do.
-        duplicates: What a repeated pair keeps: "last", "first" or "mean"; or "error".
+        duplicates: What a repeated pair keeps: "last", "first", "mean" or "sum"; or "error".
         encoding: The text's encoding, if it is not UTF-8 and has no byte-order mark.
 
     Returns:
@@ -52,17 +58,24 @@ def read(
     """
     from swarmlf._files.formats import read_entries
 
-    with _naming(path):
-        found, notes = read_entries(Path(path), _known(format), columns, missing, encoding, True)
-        assert found.values is not None
-        ratings, dropped = assemble(
-            found.users, found.items, found.values, times=found.times, duplicates=duplicates
+    with naming(describe(path)):
+        found = read_entries(path, _known(format), columns, missing, encoding, True)
+        return as_read(*found, duplicates)
+
+
+def as_read(found: "Entries", notes: list[str], duplicates: str = "last") -> Ratings:
+    """The ratings of a file or frame, with `notes` as their source."""
+    values = np.ones(len(found.users)) if found.values is None else found.values
+    ratings, dropped = assemble(
+        found.users, found.items, values, times=found.times, duplicates=duplicates
+    )
+    if found.values is None:
+        notes.append("no values, so events: each counts as 1")
+    elif found.guessed and duplicates == "last" and dropped.repeats > max(len(ratings), 10):
+        raise ValueError(
+            "most pairs repeat, so the columns may not be user, item and value in that order; "
+            "pass columns= to say which they are, or name them"
         )
-        if found.guessed and duplicates == "last" and dropped.repeats > max(len(ratings), 10):
-            raise ValueError(
-                "most pairs repeat, so the columns may not be user, item and value in that order; "
-                "pass columns= to say which they are"
-            )
     counts = {"unknown values": dropped.unknown, "repeats of a pair": dropped.repeats}
     notes += [f"{what} skipped: {count:,}" for what, count in counts.items() if count]
     ratings.source = "; ".join(notes)
@@ -71,7 +84,7 @@ def read(
 
 
 def read_pairs(
-    path: str | os.PathLike[str],
+    path: Paths,
     *,
     format: str | None = None,
     columns: Columns | None = None,
@@ -80,8 +93,8 @@ def read_pairs(
     """The users and items of a file as Arrow arrays, in order and with repeats. See `read`."""
     from swarmlf._files.formats import read_entries
 
-    with _naming(path):
-        found, _ = read_entries(Path(path), _known(format), columns, None, encoding, False)
+    with naming(describe(path)):
+        found, _ = read_entries(path, _known(format), columns, None, encoding, False)
     return found.users, found.items
 
 
@@ -89,12 +102,3 @@ def _known(format: str | None) -> str | None:
     if format is not None and format not in FORMATS:
         raise ValueError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
     return format
-
-
-@contextmanager
-def _naming(path: str | os.PathLike[str]) -> Iterator[None]:
-    """Put the file's name before any complaint about it."""
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(f"{os.fspath(path)}: {error}") from None

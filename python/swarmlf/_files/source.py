@@ -2,57 +2,103 @@
 
 import bz2
 import codecs
-import gzip
 import io
 import lzma
-import mmap
+import os
 import re
+import sys
 import zipfile
 import zlib
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import Any
 
-import numpy as np
 import webencodings
 
-Bytes = bytes | mmap.mmap
+from swarmlf._files.paths import NOT_DATA
 
-_COMPRESSED = {rb"\x1f\x8b": gzip, rb"BZh\d1AY&SY": bz2, rb"\xfd7zXZ\x00": lzma}
 _RATINGS = r"(?i)u\.data|ratings?(\.\w+)*|.*\.inter"
-_NOT_DATA = r"(?i)\..*|(read.?me|licen[cs]e).*"
+_DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
+    rb"\x1f\x8b": partial(zlib.decompressobj, wbits=31),
+    rb"BZh\d(1AY&SY|\x17rE8P\x90)": bz2.BZ2Decompressor,
+    rb"\xfd7zXZ\x00": lzma.LZMADecompressor,
+}
+# Entries shrink some 3 to 30 times. These stop a small file from filling the memory.
+_FREE_SIZE = 1 << 28
+_MOST_GROWTH = 100
 
 
-def load(path: Path) -> tuple[Bytes, str]:
+class EmptyError(ValueError):
+    def __str__(self) -> str:
+        return "it holds no entries"
+
+
+def load(path: Path) -> tuple[bytes, str]:
     """The file's bytes, and the part of `path` that goes on inside it (a member or a sheet)."""
+    if str(path) == "-":
+        if sys.stdin is None:
+            raise ValueError("it is closed")
+        return sys.stdin.buffer.read(), ""
     file = next((parent for parent in path.parents if parent.is_file()), path)
+    # Mapping would save a copy, but kills the process if the file shrinks meanwhile.
     with file.open("rb") as stream:
-        # Mapping saves a copy, but a pipe or an empty file cannot be mapped.
-        large = file.stat().st_size > 1 << 24
-        data = mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if large else stream.read()
+        size = os.fstat(stream.fileno()).st_size
+        data = stream.read()
+    if len(data) < size:
+        raise ValueError("it was cut short while it was being read")
     return data, "/".join(path.relative_to(file).parts)
 
 
-def unpack(data: Bytes, inside: str, notes: list[str]) -> tuple[Bytes, str]:
+def unpack(data: bytes, inside: str, notes: list[str]) -> tuple[bytes, str]:
     """Take the ratings out of a zip archive, and undo compression."""
+    packed = len(data)
     try:
-        if data[:4] == b"PK\x03\x04" and not is_workbook(data):
+        if data[:4] == b"PK\x03\x04":
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 names = [name for name in archive.namelist() if not name.endswith("/")]
-                member = choose_part(names, inside, "member")
-                data, inside = archive.read(member), ""
-            notes.append(f"member {member}")
-        for magic, module in _COMPRESSED.items():
-            if re.match(magic, data[:10]):
-                data = module.decompress(data)
+                if is_workbook(data) or all(name.endswith(".npy") for name in names):
+                    _limit_growth(packed, sum(info.file_size for info in archive.infolist()))
+                    return data, inside
+                member = archive.getinfo(choose_part(names, inside, "member"))
+                _limit_growth(packed, member.file_size)
+                with archive.open(member) as stream:
+                    data, inside = stream.read(member.file_size), ""
+            notes.append(f"member {member.filename}")
+        for magic, decompressor in _DECOMPRESSORS.items():
+            if re.match(magic, data):
+                return _decompress(data, decompressor), inside
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError) as e:
         raise ValueError(f"cannot unpack it: {e}") from None
-    if data[257:262] == b"ustar" and b"\0" in data[:100]:
-        raise ValueError("it is a tar archive; unpack it first")
-    if inside and not is_workbook(data):
-        raise ValueError(f"only a zip archive or a workbook has parts such as {inside!r}")
     return data, inside
 
 
-def is_workbook(data: Bytes) -> bool:
+def _decompress(data: bytes, decompressor: Callable[[], Any]) -> bytes:
+    """All the streams. `bz2` and `lzma` stop in silence at a later one, if damaged or padded."""
+    plain, stream = io.BytesIO(), decompressor()
+    for start in range(0, len(data), 1 << 16):
+        piece = data[start : start + (1 << 16)]
+        while piece := piece.lstrip(b"\0") if stream.eof else piece:
+            if stream.eof:
+                stream = decompressor()
+            room = max(_FREE_SIZE, _MOST_GROWTH * start) - plain.tell()
+            plain.write(stream.decompress(piece, room + 1))
+            _limit_growth(start, plain.tell())
+            piece = stream.unused_data
+    if not stream.eof:
+        raise EOFError("it is cut short")
+    return plain.getvalue()
+
+
+def _limit_growth(packed: int, unpacked: int) -> None:
+    if unpacked > max(_FREE_SIZE, _MOST_GROWTH * packed):
+        raise ValueError(
+            f"it unpacks to over {_FREE_SIZE >> 20} MiB and over {_MOST_GROWTH} times its size; "
+            "if that is right, unpack it first"
+        )
+
+
+def is_workbook(data: bytes) -> bool:
     """Whether the bytes are an Excel or OpenDocument workbook."""
     if data[:4] == b"PK\x03\x04":
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -67,27 +113,30 @@ def choose_part(names: list[str], wanted: str, kind: str) -> str:
     if wanted:
         found = [name for name in names if name.endswith(f"/{wanted}")]
     else:
-        names = [name for name in names if not re.fullmatch(_NOT_DATA, PurePosixPath(name).name)]
+        names = [name for name in names if not re.fullmatch(NOT_DATA, PurePosixPath(name).name)]
         found = [name for name in names if re.fullmatch(_RATINGS, PurePosixPath(name).name)]
         found = found or names
     if len(found) == 1:
         return found[0]
     if not names:
-        raise ValueError("it holds no entries")
+        raise EmptyError
     raise ValueError(
         f"name one {kind} by adding it to the file's path, as in FILE/{(found or names)[0]}; "
         f"it has {', '.join(names[:20])}{', …' if len(names) > 20 else ''}"
     )
 
 
-def as_utf8(data: Bytes, encoding: str | None) -> Bytes:
+def as_utf8(data: bytes, encoding: str | None) -> bytes:
     """The text in UTF-8, without a byte-order mark."""
-    if encoding or np.frombuffer(data, np.uint8).max(initial=0) > 127:  # ASCII is UTF-8 already.
+    if not encoding and b"\0" in data[:64] and data[:2] not in (b"\xff\xfe", b"\xfe\xff"):
+        raise ValueError(
+            "it is neither UTF-8 text nor in a format that can be read; save it as CSV or Parquet, "
+            'or pass encoding="utf-16-le" if it is such text'
+        )
+    if encoding or not data.isascii():  # ASCII is UTF-8 already.
         try:
             codec = codecs.lookup(encoding or "utf-8")
-            text, _ = webencodings.decode(
-                data[:], webencodings.Encoding(codec.name, codec), "strict"
-            )
+            text, _ = webencodings.decode(data, webencodings.Encoding(codec.name, codec), "strict")
         except LookupError:
             raise ValueError(f"encoding={encoding!r} is not a known encoding") from None
         except UnicodeDecodeError as error:
@@ -96,12 +145,10 @@ def as_utf8(data: Bytes, encoding: str | None) -> Bytes:
                 'pass encoding=, such as "cp1252"'
             ) from None
         data = text.encode()
-    if b"\0" in data[:16]:
-        raise ValueError('it is not text; if it is UTF-16, pass encoding="utf-16-le"')
     return data
 
 
-def line_at(data: Bytes, offset: int) -> str:
+def line_at(data: bytes, offset: int) -> str:
     """The number and text of the line that holds `offset`, for a message."""
     before = data[:offset]
     number = 1 + before.count(b"\n") + before.count(b"\r") - before.count(b"\r\n")

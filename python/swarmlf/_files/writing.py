@@ -14,6 +14,7 @@ from swarmlf._files.atomic import replacing
 
 _SUFFIXES = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
 _SUFFIXES |= {".pq": "parquet", ".txt": "csv", "": "csv"}
+_BATCH_ROWS = 1 << 18  # An Arrow array holds at most 2 GiB of text.
 
 
 def write_table(
@@ -70,13 +71,10 @@ def _write_csv(table: Any, stream: IO[bytes]) -> None:
         # Other separators too, so that no reader splits an id at one.
         return bool(pc.any(pc.match_substring_regex(text, r'[",;|\t\r\n]|::|^ | $')).as_py())
 
-    names, quote_text = escape(pa.array(table.column_names)), False
-    for position, column in enumerate(table.columns):
-        if column.type == pa.string():
-            coded = column.combine_chunks().dictionary_encode()  # Ids repeat; check each once.
-            quote_text |= needs_quotes(coded.dictionary)
-            escaped = escape(coded.dictionary).take(coded.indices)
-            table = table.set_column(position, table.field(position), escaped)
+    names = escape(pa.array(table.column_names))
+    texts = [k for k, column in enumerate(table.columns) if column.type == pa.string()]
+    batches = table.to_batches(_BATCH_ROWS)
+    quote_text = any(needs_quotes(batch[k].unique()) for batch in batches for k in texts)
     # pyarrow quotes all text or none, and always quotes a header.
     quote_header = needs_quotes(names)
     if not quote_header:
@@ -84,7 +82,14 @@ def _write_csv(table: Any, stream: IO[bytes]) -> None:
     options = pa.csv.WriteOptions(
         include_header=quote_header, quoting_style="needed" if quote_text else "none"
     )
-    pa.csv.write_csv(table.rename_columns(names.to_pylist()), stream, options)
+    schema = pa.schema(zip(names.to_pylist(), table.schema.types, strict=True))
+    with pa.csv.CSVWriter(stream, schema, write_options=options) as writer:
+        for batch in batches:
+            columns = batch.columns
+            for position in texts:
+                coded = columns[position].dictionary_encode()  # Ids repeat; check each once.
+                columns[position] = escape(coded.dictionary).take(coded.indices)
+            writer.write_batch(pa.record_batch(columns, schema=schema))
 
 
 def _write_json_lines(table: Any, stream: IO[bytes]) -> None:
@@ -102,7 +107,7 @@ def _write_json_lines(table: Any, stream: IO[bytes]) -> None:
             column = pc.if_else(pc.is_finite(column), column, None)
         return column.cast(pa.string())
 
-    for batch in table.to_batches(1 << 16):
+    for batch in table.to_batches(_BATCH_ROWS):
         parts = []
         for position, name in enumerate(batch.schema.names):
             key = f"{', ' if position else '{'}{json.dumps(name)}: "

@@ -1,5 +1,7 @@
-"""Parquet and Netflix files as tables."""
+"""Netflix Prize files."""
 
+import re
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -7,39 +9,28 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from swarmlf._data.cells import refuse
-from swarmlf._data.tables import Table
-from swarmlf._files.source import Bytes, line_at
-
-
-class Parquet(Table):
-    def __init__(self, data: Bytes) -> None:
-        import pyarrow.parquet as pq
-
-        self._file = pq.ParquetFile(pa.BufferReader(data))
-        super().__init__(self._file.schema_arrow.names)
-
-    def load(self, types: dict[int, Any]) -> list[Any]:
-        names = [self.names[position] for position in types]
-        return list(self._file.read(names).select(names).columns)
+from swarmlf._data.tables import Kind, Table
+from swarmlf._files.source import EmptyError, line_at
 
 
 class Netflix(Table):
     """A line `item:`, and then a line `user,rating,date` for each of that item's entries."""
 
-    def __init__(self, data: Bytes) -> None:
+    def __init__(self, data: bytes) -> None:
         self._data = data
-        text = pa.array([data[:].replace(b"\r", b"\n")], pa.large_string())
-        lines = pc.split_pattern(text, "\n").flatten()
-        lengths = pc.binary_length(lines).to_numpy() + 1
+        text = data.replace(b"\r", b"\n")
+        while b"\n\n" in text:
+            text = text.replace(b"\n\n", b"\n")
+        lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
         lines = pc.ascii_trim_whitespace(lines)
+        lines = lines.filter(pc.not_equal(lines, ""))
         is_item = pc.ends_with(lines, ":").to_numpy(zero_copy_only=False)
-        is_entry = ~is_item & (pc.binary_length(lines).to_numpy() > 0)
-        self._offsets = (np.cumsum(lengths) - lengths)[is_entry]
+        is_entry = self._is_entry = ~is_item
         blocks = np.cumsum(is_item)[is_entry] - 1
         refuse(pa.array(blocks < 0), self.where, "comes before any `item:` line")
         cells = pc.split_pattern(lines.filter(is_entry), ",")
         if not len(cells):
-            raise ValueError("it holds no entries")
+            raise EmptyError
         width = min(len(cells[0]), 3)
         ragged = pc.not_equal(pc.list_value_length(cells), width)
         refuse(ragged, self.where, f"does not have {width} fields")
@@ -49,9 +40,11 @@ class Netflix(Table):
         dated = width == 2 and self._columns[2][0].as_py().count("-") == 2
         super().__init__(["item", "user", "date" if dated else "rating", "date"][: width + 1])
 
-    def load(self, types: dict[int, Any]) -> list[Any]:
-        columns = [self._columns[position] for position in types]
+    def load(self, kinds: dict[int, Kind]) -> list[Any]:
+        columns = [self._columns[position] for position in kinds]
         return [pa.chunked_array([pc.if_else(pc.equal(c, ""), None, c)]) for c in columns]
 
     def where(self, row: int) -> str:
-        return line_at(self._data, self._offsets[row])
+        lines = re.finditer(rb"\S[^\r\n]*", self._data)
+        line = next(islice(lines, np.flatnonzero(self._is_entry)[row], None))
+        return line_at(self._data, line.start())

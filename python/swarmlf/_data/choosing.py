@@ -1,0 +1,145 @@
+"""Choosing a table's user, item, value and time columns, by their names and their first cells."""
+
+import re
+from typing import NamedTuple
+
+from swarmlf._data import cells
+from swarmlf._data.columns import (
+    Columns,
+    OptionNeededError,
+    best_named,
+    best_named_users,
+    names_ids,
+    numbers_rows,
+    position_of,
+    role_of,
+    unclear,
+)
+from swarmlf._data.tables import Table
+
+NEW_USER = "if these are one person's ratings, pass their items and values to model.new_user"
+# Unix times from 1973 on, in seconds or their thousandths, and dates.
+_TIME = r"(\d{9}|[12]\d{9})(\d{3})*(\.\d+)?$|\d+[-/.]\w+[-/.]\d+( |T|$)"
+# Values that cannot be read as they are, such as 85%, 4/5 or yes, must not pass for no values.
+_ALMOST_NUMBER = r"(?i)\W?\d[\d.,]* ?(\D{1,6}|/\d+)?|true|false|yes|no|(dis)?like"
+
+
+class Choice(NamedTuple):
+    """Positions of the chosen columns. `guessed` has the roles that no name gave."""
+
+    user: int
+    item: int
+    value: int | None
+    time: int | None
+    guessed: tuple[str, ...] = ()
+
+
+def choose(table: Table, columns: Columns | None, need_values: bool) -> Choice:
+    """Choose by `columns`, or else by name and order. Events have no value column."""
+    choice = _guess(table, need_values) if columns is None else _as_given(table, columns)
+    if not need_values:
+        return choice._replace(value=None, time=None)
+    if choice.time is not None:
+        return choice
+    times = best_named("time", table.names)
+    following = 2 if choice.value is None else 3
+    if not any(table.names) and following < len(table.names) and _holds_times(table, following):
+        times = [following]
+    return choice._replace(time=times[0]) if len(times) == 1 and times[0] not in choice else choice
+
+
+def value_candidates(table: Table, positions: list[int]) -> list[int]:
+    """Those columns that hold numbers, and are not named as ids and do not hold times."""
+
+    def is_numeric(position: int) -> bool:
+        sample = table.sample(position)
+        numbers = sum(cells.is_number(c) or bool(re.fullmatch(_ALMOST_NUMBER, c)) for c in sample)
+        words = sum(cells.is_word(cell) and any(map(str.isalpha, cell)) for cell in sample)
+        return 2 * numbers >= max(words, 1) and not all(re.match(_TIME, cell) for cell in sample)
+
+    return [k for k in positions if not names_ids(table.names[k]) and is_numeric(k)]
+
+
+def looks_like_list(table: Table) -> bool:
+    """Whether a few columns start with two of whole numbers, and end with fractions."""
+    whole = all(cell.isdecimal() for row in table.head for cell in row[:2])
+    last = table.sample(len(table.names) - 1)
+    return whole and 2 < len(table.names) <= 5 and any(map(cells.is_fraction, last))
+
+
+def _as_given(table: Table, columns: Columns) -> Choice:
+    if isinstance(columns, str | dict | set) or not 2 <= len(columns) <= 4 or None in columns[:2]:
+        raise ValueError(
+            f"columns= must list the user, item and optionally the value and time, not {columns!r}"
+        )
+    given = {
+        role: position_of(column, table.names)
+        for role, column in zip(Choice._fields, columns, strict=False)
+        if column is not None
+    }
+    if len(set(given.values())) < len(given):
+        raise ValueError(f"columns= names one column twice: {columns!r}")
+    return Choice(given["user"], given["item"], given.get("value"), given.get("time"))
+
+
+def _guess(table: Table, need_values: bool) -> Choice:
+    names = table.names
+    found = {"user": best_named_users(names), "item": best_named("item", names)}
+    found["value"] = best_named("value", names) if need_values else []
+    for role, positions in found.items():
+        if len(positions) > 1:
+            raise unclear(f"more than one column could be the {role}", names)
+
+    lacks_value = need_values and not found["value"]
+    familiar = any(map(role_of, names))
+    spare = list(range(len(names)))
+    if familiar:
+        spare = [k for k in spare if not role_of(names[k]) and not numbers_rows(names[k])]
+    elif any(names) and numbers_rows(names[0]):
+        spare = []  # The first column could number the rows, or hold the users.
+    guessed = [role for role in ("user", "item") if not found[role]]
+    ids = [k for k in spare if names_ids(names[k])]
+    if len(guessed) == len(ids) == 1 and abs(ids[0] - (found["user"] + found["item"])[0]) == 1:
+        # An id beside the other id, such as placeID. Other columns matter only as the value.
+        spare = ids + (value_candidates(table, spare) if lacks_value else [])
+    taken, spare = spare[: len(guessed)], spare[len(guessed) :]
+    if lacks_value:
+        found["value"] = _guess_value(table, spare, in_order=not familiar)
+        spare = [k for k in spare if k not in found["value"]]
+    if len(taken) < len(guessed) or (guessed and familiar and spare):
+        error = unclear(f"no column is clearly the {guessed[-1]}", names)
+        raise OptionNeededError(*error.args, NEW_USER) if guessed == ["user"] else error
+    for role, position in zip(guessed, taken, strict=True):
+        sample = table.sample(position)
+        if any(map(cells.is_fraction, sample)) and not any(map(cells.is_word, sample)):
+            raise unclear("there are fractions where ids should be", names)
+        found[role] = [position]
+
+    value = found["value"][0] if found["value"] else None
+    if len(found["value"]) > 1:
+        raise unclear("more than one column could be the value", names)
+    if value is not None and not role_of(names[value]):
+        guessed.append("value")
+        if _holds_times(table, value):
+            raise unclear("there are times where values should be", names)
+    return Choice(found["user"][0], found["item"][0], value, None, tuple(guessed))
+
+
+def _guess_value(table: Table, spare: list[int], in_order: bool) -> list[int]:
+    """The columns that could be the value, where none is named so."""
+    candidates = value_candidates(table, spare)
+    if in_order and spare and not (names_ids(table.names[2]) or _holds_times(table, 2)):
+        return [2, *(k for k in candidates if k > 2 and not _holds_times(table, k))]
+    if in_order and candidates:
+        raise unclear("the third column does not hold values", table.names)
+    for position in best_named("time", table.names):
+        if table.names[position].lower() == "time" and value_candidates(table, [position]):
+            raise unclear("'time' could be a duration, and so the value", table.names)
+    # A column that starts with unknown values may have numbers further down.
+    blank = [k for k in spare if all(cell.lower() in cells.UNKNOWN for cell in table.sample(k))]
+    return candidates or [k for k in blank if not names_ids(table.names[k])]
+
+
+def _holds_times(table: Table, position: int) -> bool:
+    sample = table.sample(position)
+    return 2 * sum(re.match(_TIME, cell) is not None for cell in sample) >= max(len(sample), 1)

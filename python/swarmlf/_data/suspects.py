@@ -1,0 +1,95 @@
+"""Refusing entries that were read without a fault, but are unlikely to be what was meant."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swarmlf._data import cells
+from swarmlf._data.choosing import NEW_USER, Choice, value_candidates
+from swarmlf._data.columns import OptionNeededError, numbers_rows, unclear
+from swarmlf._data.ids import encode
+from swarmlf._data.tables import Table
+
+_ROWS_CHECKED = 100_000
+_ENOUGH_ROWS = 3  # Fewer rows show any pattern by chance.
+_MARKERS = (-1, 99, -99, 999, -999, 9999, -9999)
+
+
+def refuse_markers(values: NDArray[Any]) -> None:
+    """Raise for a number that is often written for unknown, and stands apart from the others."""
+    lowest, highest = np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)
+    for marker in _MARKERS:
+        if not lowest <= marker <= highest or marker not in values:
+            continue
+        others = values[(values != marker) & ~np.isnan(values)]
+        if not len(others):
+            continue
+        # A common marker stands out even beside a column of counts.
+        share = 0.9 if 10 * len(others) <= 9 * len(values) else 1
+        if lowest == -1 if marker == -1 else np.quantile(np.abs(others), share) < abs(marker) / 2:
+            raise marker_error(marker)
+
+
+def are_votes(values: NDArray[Any]) -> bool:
+    """Whether every value is -1, 0 or 1, so that -1 is a vote against."""
+    return not ((np.abs(values) != 1) & (values != 0) & ~np.isnan(values)).any()
+
+
+def marker_error(marker: int) -> ValueError:
+    return OptionNeededError(
+        f"{marker} may mean unknown here",
+        f'pass missing={marker} if it does, or missing="nan" if it is a real value',
+        for_frames="drop those rows if it does, or else pass Ratings(users, items, values)",
+    )
+
+
+def refuse_totals(entries: cells.Entries, where: cells.Where) -> None:
+    values = entries.values
+    if values is None or len(values) < _ENOUGH_ROWS:
+        return
+    labelled = any(cells.is_summary(str(ids[-1].as_py())) for ids in entries[:2])
+    if labelled and np.isclose(values[-1], [np.nansum(values[:-1]), np.nanmean(values[:-1])]).any():
+        raise ValueError(f"{where(len(values) - 1)} is a row of totals or means; remove it")
+
+
+def refuse_wrong_columns(table: Table, choice: Choice, entries: cells.Entries) -> None:
+    """Raise if columns that the caller did not choose look like facts about users or items."""
+    names = table.names
+    _refuse_numbered_header(table, entries.users)
+    if not any(names):
+        return
+    users, items = (encode(ids[:_ROWS_CHECKED]).indices for ids in entries[:2])
+    if "user" in choice.guessed and "item" not in choice.guessed and _never_repeat(items):
+        error = unclear(f"no item repeats, so {names[choice.user]!r} may not be users", names)
+        raise OptionNeededError(*error.args, NEW_USER)
+    if entries.values is None:
+        if "item" in choice.guessed and _never_repeat(users):
+            raise unclear(f"no user repeats, so {names[choice.item]!r} may not be items", names)
+        return
+    values = entries.values[:_ROWS_CHECKED]
+    of_item = np.empty(len(items), values.dtype)
+    of_item[items] = values
+    repeats = len(items) - len(np.unique(items))
+    if repeats >= _ENOUGH_ROWS and (of_item[items] == values).all() and np.ptp(values) > 0:
+        others = [k for k, name in enumerate(names) if k not in choice and not numbers_rows(name)]
+        if "value" in choice.guessed or value_candidates(table, others):
+            name = names[choice.value or 0]
+            raise unclear(f"{name!r} is the same for every user of an item", names)
+
+
+def _never_repeat(indices: NDArray[Any]) -> bool:
+    return len(np.unique(indices)) == len(indices) >= _ENOUGH_ROWS
+
+
+def _refuse_numbered_header(table: Table, users: Any) -> None:
+    """pandas writes 0,1,2 above unnamed columns. It passes for an entry if user 0 has others."""
+    numbers = list(range(len(table.names)))
+    if any(table.names) or table.head[:1] != [list(map(str, numbers))] or len(users) < 2:
+        return
+    indices = encode(users).indices
+    if indices[0] not in indices[1:]:
+        raise ValueError(
+            f"{table.where(0)} could be a header or an entry; remove it if it is a header, or pass "
+            f"columns={numbers[:3]} if it is an entry"
+        )
