@@ -1,6 +1,7 @@
 """Delimited text: the sample files, other spellings of one table, and what must be refused."""
 
 import json
+import re
 import warnings
 from pathlib import Path
 
@@ -241,7 +242,7 @@ def test_times_are_kept_only_if_all_are_clear(tmp_path, header, cells, times):
 
 def test_source_says_why_times_were_skipped():
     source = read(INPUTS / "dates-ambiguous.csv").source
-    assert "skipped the times: day and month cannot be told apart" in source
+    assert re.search("skipped the times: .*day and month cannot be told apart", source)
 
 
 @pytest.mark.parametrize(
@@ -300,6 +301,8 @@ def test_many_blank_lines(tmp_path, blank):
 def test_a_line_has_a_limit(tmp_path):
     with pytest.raises(ValueError, match=r"line 2 .*longer than 4 MiB"):
         read(saved(tmp_path, "1,10,4\n" + "1," * 3_000_000))
+    with pytest.raises(ValueError, match="10,000 columns"):
+        read(saved(tmp_path, "1," * 20_000))
     assert len(read(saved(tmp_path, "1,10,4,a" + " " * 1_000_000 + "b\n2,10,3,c\n"))) == 2
 
 

@@ -60,26 +60,23 @@ def refuse_wrong_columns(table: Table, choice: Choice, entries: cells.Entries) -
     if not any(names):
         return
     users, items = (encode(ids[:_ROWS_CHECKED]).indices for ids in entries[:2])
-    if "user" in choice.guessed and "item" not in choice.guessed and _never_repeat(items):
+    repeats = len(items) - len(np.unique(items))
+    only_user_guessed = "user" in choice.guessed and "item" not in choice.guessed
+    if only_user_guessed and not repeats and len(items) >= _ENOUGH_ROWS:
         error = unclear(f"no item repeats, so {names[choice.user]!r} may not be users", names)
         raise OptionNeededError(*error.args, NEW_USER)
     if entries.values is None:
-        if "item" in choice.guessed and _never_repeat(users):
+        if "item" in choice.guessed and len(np.unique(users)) == len(users) > 1:
             raise unclear(f"no user repeats, so {names[choice.item]!r} may not be items", names)
         return
     values = entries.values[:_ROWS_CHECKED]
     of_item = np.empty(len(items), values.dtype)
     of_item[items] = values
-    repeats = len(items) - len(np.unique(items))
     if repeats >= _ENOUGH_ROWS and (of_item[items] == values).all() and np.ptp(values) > 0:
         others = [k for k, name in enumerate(names) if k not in choice and not numbers_rows(name)]
         if "value" in choice.guessed or value_candidates(table, others):
             name = names[choice.value or 0]
             raise unclear(f"{name!r} is the same for every user of an item", names)
-
-
-def _never_repeat(indices: NDArray[Any]) -> bool:
-    return len(np.unique(indices)) == len(indices) >= _ENOUGH_ROWS
 
 
 def _refuse_numbered_header(table: Table, users: Any) -> None:

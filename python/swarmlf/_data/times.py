@@ -57,8 +57,8 @@ def _days(written: Any) -> list[datetime]:
         if len(other) == len(best) and other != best:
             unclear = "month" if other[0].year == best[0].year else "year"
             raise ValueError(
-                f"day and {unclear} cannot be told apart in dates such as {written[0].as_py()!r}, "
-                "so write them as 2024-03-13"
+                f"times must be written as 2024-03-13 here, since day and {unclear} cannot be "
+                f"told apart in dates such as {written[0].as_py()!r}"
             )
     return best
 

@@ -12,6 +12,7 @@ from swarmlf._files.source import line_at
 
 SEPARATORS = ("::", "\t", ";", ",", "|", " ")  # The first wins a tie. " " is any run of blanks.
 LONGEST_LINE = 1 << 22  # Bytes. pyarrow parses blocks of this size.
+_MOST_COLUMNS = 10_000  # Looking for names among millions of cells takes minutes.
 
 
 class Record(NamedTuple):
@@ -74,7 +75,7 @@ def find_separator(data: bytes) -> str:
     """The separator that gives the most rows of one width that look like entries."""
 
     def score(separator: str) -> int:
-        rows = first_records(data, separator)
+        rows = first_records(start, separator)
         width = usual_width(rows)
         regular = [row.cells for row in rows if row.length <= width <= len(row.cells) > 1]
         if separator == " ":  # Blanks beside another separator are padding, or part of an id.
@@ -86,7 +87,7 @@ def find_separator(data: bytes) -> str:
         return sum(1 + (width > 2) + any(map(is_number, cells)) for cells in regular)
 
     _refuse_long_lines(data)
-    start = data[: 1 << 20].strip() or data.strip()
+    start = data.lstrip(b"\r\n ")[: 1 << 20]
     return max((s for s in SEPARATORS if s.encode() in start), key=score, default=",")
 
 
@@ -108,6 +109,11 @@ def find_header(rows: list[Record], columns: Columns | None) -> tuple[list[str] 
     A row is passed over only if it cannot be data, so that a bad first row is still reported.
     """
     width = usual_width(rows)
+    if max(len(row.cells) for row in rows) > _MOST_COLUMNS:
+        raise ValueError(
+            f"it has over {_MOST_COLUMNS:,} columns, the limit for a list of entries; "
+            'pass format="dense" if it has a row for each user'
+        )
     asked = {c.casefold() for c in columns or () if isinstance(c, str) and not c.isdecimal()}
     header, most = None, 0
     for index, row in enumerate(rows[:30]):
