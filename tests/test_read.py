@@ -118,6 +118,8 @@ def test_spellings_of_one_table_read_the_same(tmp_path, text):
         ("user,item,price\n1,1,7\n2,1,7\n1,2,6\n2,2,6\n3,2,6\n", "'price' is the same"),
         ("movieId,title,genres\n1,Up,Comedy\n2,Heat,Crime\n3,Dune,Drama\n", "no item repeats"),
         ("Title,Author,Rating\nA,Moss,4\nB,Moss,3\nC,Reed,2\n", "new_user"),
+        ("user,item\n1,10\n2,10\nTotal,20\n", "line 4 .*totals"),
+        ('{"user": "", "item": 1, "rating": 4}', "line 1 .*no user"),
         ("user_id,age\n1,20\n2,30\n3,20\n", "no user repeats"),
         ("user,item,rating\n1,10,4\n2,10,-999\n", "missing=-999"),
         ("user,item,rating\n1,10,4\n2,10,3\nAverage,all,3.5\n", "line 4 .*means"),

@@ -85,6 +85,10 @@ def is_text(column: Any) -> bool:
     return column.type in (pa.string(), pa.large_string())
 
 
+def empty_as_null(column: Any) -> Any:
+    return pc.if_else(pc.equal(column, ""), None, column) if is_text(column) else column
+
+
 def refuse(bad: Any, where: Where, reason: str) -> None:
     """Raise for the first row that `bad` marks, if there is one."""
     row = pc.index(bad, True).as_py()

@@ -19,7 +19,7 @@ from swarmlf._data.tables import Table
 
 NEW_USER = "if these are one person's ratings, pass their items and values to model.new_user"
 # Unix times from 1973 on, in seconds or their thousandths, and dates.
-_TIME = r"(\d{9}|[12]\d{9})(\d{3})*(\.\d+)?$|\d+[-/.]\w+[-/.]\d+( |T|$)"
+_TIME = r"(\d{9}|[12]\d{9})(\d{3})*(\.\d+)?$|\d+[-/. ]\w+[-/. ]\d+( |T|$)"
 # Values that cannot be read as they are, such as 85%, 4/5 or yes, must not pass for no values.
 _ALMOST_NUMBER = r"(?i)\W?\d[\d.,]* ?(\D{1,6}|/\d+)?|true|false|yes|no|(dis)?like"
 

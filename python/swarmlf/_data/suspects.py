@@ -45,12 +45,15 @@ def marker_error(marker: int) -> ValueError:
 
 
 def refuse_totals(entries: cells.Entries, where: cells.Where) -> None:
-    values = entries.values
-    if values is None or len(values) < _ENOUGH_ROWS:
+    users, items, values = entries[:3]
+    if len(users) < _ENOUGH_ROWS:
         return
-    labelled = any(cells.is_summary(str(ids[-1].as_py())) for ids in entries[:2])
-    if labelled and np.isclose(values[-1], [np.nansum(values[:-1]), np.nanmean(values[:-1])]).any():
-        raise ValueError(f"{where(len(values) - 1)} is a row of totals or means; remove it")
+    is_total = cells.is_summary(str(users[-1].as_py()))
+    if values is not None and (is_total or cells.is_summary(str(items[-1].as_py()))):
+        summaries = [np.nansum(values[:-1]), np.nanmean(values[:-1])]
+        is_total = bool(np.isclose(values[-1], summaries).any())
+    if is_total:
+        raise ValueError(f"{where(len(users) - 1)} is a row of totals or means; remove it")
 
 
 def refuse_wrong_columns(table: Table, choice: Choice, entries: cells.Entries) -> None:

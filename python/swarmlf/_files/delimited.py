@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from swarmlf._data.cells import is_text, text_column
+from swarmlf._data.cells import empty_as_null, is_text, text_column
 from swarmlf._data.columns import Columns
 from swarmlf._data.tables import Kind, Table
 from swarmlf._files import layout, spreadsheet
@@ -166,5 +166,4 @@ def _count_lines(text: memoryview) -> int:
 
 
 def _trimmed(text: Any) -> Any:
-    text = pc.ascii_trim(text, " \t")
-    return pc.if_else(pc.equal(text, ""), None, text)
+    return empty_as_null(pc.ascii_trim(text, " \t"))

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.json
 
-from swarmlf._data.cells import text_column, text_of
+from swarmlf._data.cells import empty_as_null, text_column, text_of
 from swarmlf._data.tables import HEAD_ROWS, Kind, Table
 from swarmlf._files.source import EmptyError, line_at
 
@@ -35,7 +35,8 @@ class JsonLines(Table):
         schema = pa.schema(zip(names, map(self._type_of, names, kinds.values()), strict=True))
         options = pa.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
         with suppress(pa.ArrowInvalid):
-            return list(pa.json.read_json(pa.BufferReader(self._data), None, options).columns)
+            table = pa.json.read_json(pa.BufferReader(self._data), None, options)
+            return list(map(empty_as_null, table.columns))
         # A key whose type varies, or a bad line, which only this slower way can name.
         rows = [[text_of(record.get(name)) for name in names] for record in self._objects()]
         return [text_column(cells) for cells in zip(*rows, strict=True)]
@@ -71,7 +72,10 @@ class JsonLines(Table):
 
 
 def _array_as_lines(data: bytes) -> bytes:
-    records = json.loads(data)
+    try:
+        records = json.loads(data)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"it is not valid JSON: {error}") from None
     if not all(isinstance(record, dict) for record in records):
         raise ValueError(f"its JSON array holds something other than objects; {_ADVICE}")
     return "\n".join(map(json.dumps, records)).encode()

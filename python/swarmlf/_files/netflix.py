@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from swarmlf._data.cells import refuse
+from swarmlf._data.cells import empty_as_null, refuse
 from swarmlf._data.tables import Kind, Table
 from swarmlf._files.source import EmptyError, line_at
 
@@ -42,7 +42,7 @@ class Netflix(Table):
 
     def load(self, kinds: dict[int, Kind]) -> list[Any]:
         columns = [self._columns[position] for position in kinds]
-        return [pa.chunked_array([pc.if_else(pc.equal(c, ""), None, c)]) for c in columns]
+        return [pa.chunked_array([empty_as_null(c)]) for c in columns]
 
     def where(self, row: int) -> str:
         lines = re.finditer(rb"\S[^\r\n]*", self._data)
