@@ -33,7 +33,9 @@ def refuse_markers(values: NDArray[Any]) -> None:
 
 def are_votes(values: NDArray[Any]) -> bool:
     """Whether every value is -1, 0 or 1, so that -1 is a vote against."""
-    return not ((np.abs(values) != 1) & (values != 0) & ~np.isnan(values)).any()
+    if np.fmax.reduce(values, initial=0) > 1:  # Quick, and usually enough.
+        return False
+    return bool(np.isin(values[~np.isnan(values)], (-1, 0, 1)).all())
 
 
 def marker_error(marker: int) -> ValueError:
