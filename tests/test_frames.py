@@ -121,9 +121,10 @@ def test_ids_in_the_index(index):
     assert indexed.shape[1] == 4 - len(index)
 
 
-def test_an_unnamed_index_of_text():
-    frame = pd.DataFrame({"item": [3, 3], "rating": [4, 5]}, index=["ann", "bo"])
-    assert list(as_ratings(frame).users) == ["ann", "bo"]
+@pytest.mark.parametrize("index", [["ann", "bo"], [7, 7], pd.Index([7, 8], name="id")])
+def test_an_index_that_could_hold_the_users(index):
+    frame = pd.DataFrame({"item": [3, 4], "rating": [4, 5]}, index=index)
+    assert list(as_ratings(frame).users) == list(index)
     with pytest.raises(ValueError, match="hold the users"):
         as_ratings(frame.assign(spare=[8, 9]))
 

@@ -107,6 +107,8 @@ def test_spellings_of_one_table_read_the_same(tmp_path, text):
         ("ann,dune,1600000000\nbo,up,0\n", "columns="),
         ("user,item,when\n1,10,1600000000\n2,10,0\n", "times .*columns="),
         ("user,item,time\n1,10,0.25\n", "duration.*columns="),
+        ("user,item,bytes\n1,10,150000000\n", "times .*columns="),
+        ("user,item,grade\n1,10,A\n", "line 2 .*'A'"),
         ("user,item,liked\n1,10,yes\n2,10,no\n", "line 2 .*'yes'"),
         ("user,item,mark\n1,10,4/5\n2,10,3/5\n", "line 2 .*'4/5'"),
         ("user,item,hours,price\n1,10,4,5\n", "more than one .*columns="),

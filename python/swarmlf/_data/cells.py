@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from swarmlf._data import ids as _ids
 from swarmlf._data.columns import OptionNeededError
-from swarmlf._data.times import parse_times
+from swarmlf._data.dates import parse_times
 
 Where = Callable[[int], str]  # Names a row in a message, such as "line 3 ('bo,dune,four')".
 

@@ -21,7 +21,7 @@ NEW_USER = "if these are one person's ratings, pass their items and values to mo
 # Unix times from 1973 on, in seconds or their thousandths, and dates.
 _TIME = r"(\d{9}|[12]\d{9})(\d{3})*(\.\d+)?$|\d+[-/. ]\w+[-/. ]\d+( |T|$)"
 # Values that cannot be read as they are, such as 85%, 4/5 or yes, must not pass for no values.
-_ALMOST_NUMBER = r"(?i)\W?\d[\d.,]* ?(\D{1,6}|/\d+)?|true|false|yes|no|(dis)?like"
+_ALMOST_NUMBER = r"(?i)[-+$€£¥]?\d[\d.,]* ?(\D{1,6}|/\d+)?|true|false|yes|no|(dis)?like"
 
 
 class Choice(NamedTuple):
@@ -55,7 +55,10 @@ def value_candidates(table: Table, positions: list[int]) -> list[int]:
         sample = table.sample(position)
         numbers = sum(cells.is_number(c) or bool(re.fullmatch(_ALMOST_NUMBER, c)) for c in sample)
         words = sum(cells.is_word(cell) and any(map(str.isalpha, cell)) for cell in sample)
-        return 2 * numbers >= max(words, 1) and not all(re.match(_TIME, cell) for cell in sample)
+        # Under a name such as `bytes`, numbers as large as Unix times may well be the values.
+        timely = re.search("(?i)^$|time|date|when|(ts|at)$", table.names[position])
+        are_times = timely and all(re.match(_TIME, cell) for cell in sample)
+        return 2 * numbers >= max(words, 1) and not are_times
 
     return [k for k in positions if not names_ids(table.names[k]) and is_numeric(k)]
 
@@ -107,8 +110,8 @@ def _guess(table: Table, need_values: bool) -> Choice:
         found["value"] = _guess_value(table, spare, in_order=not familiar)
         spare = [k for k in spare if k not in found["value"]]
     if len(taken) < len(guessed) or (guessed and familiar and spare):
-        error = unclear(f"no column is clearly the {guessed[-1]}", names)
-        raise OptionNeededError(*error.args, NEW_USER) if guessed == ["user"] else error
+        error = unclear(f"no column is clearly the {guessed[0]}", names)
+        raise OptionNeededError(*error.args, NEW_USER) if "user" in guessed else error
     for role, position in zip(guessed, taken, strict=True):
         sample = table.sample(position)
         if any(map(cells.is_fraction, sample)) and not any(map(cells.is_word, sample)):

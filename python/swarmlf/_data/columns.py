@@ -25,6 +25,7 @@ _PATTERNS = {
         "ratings?",
         "(book|movie|user|item|star|review)(rating|score)|stars|overall",
         "r|score|val|value|prediction",
+        "grade",
     ],
     "time": [
         "(unix)?timestamp|unixreviewtime",

@@ -7,7 +7,7 @@ import narwhals as nw
 import pyarrow as pa
 
 from swarmlf._data.cells import text_column, text_of
-from swarmlf._data.columns import numbers_rows
+from swarmlf._data.columns import numbers_rows, role_of
 
 Kind = Literal["id", "number", "time", "text"]
 HEAD_ROWS = 200  # How many rows are looked at to tell what the columns hold.
@@ -71,10 +71,14 @@ class Frame(Table):
 
 def _with_index_as_columns(frame: Any, index: Any) -> Any:
     """A pandas frame, with each level of its index that does more than number the rows."""
+    familiar = any(role_of(str(name)) for name in frame.columns)
     frame = frame.copy(deep=False)
     for level, name in reversed(list(enumerate(index.names))):
         labels = index.get_level_values(level)
-        name = "row" if name is None or numbers_rows(str(name)) else name
-        if name not in frame.columns and (name != "row" or labels.dtype.kind not in "iufM"):
+        if name is None or numbers_rows(str(name)):
+            # Such labels could be the users, unless they are plainly the rows' old positions.
+            positions = name != "id" and labels.dtype.kind in "iufM" and labels.is_unique
+            name = None if positions or not familiar else "row"
+        if name is not None and name not in frame.columns:
             frame.insert(0, name, labels.array)
     return frame
