@@ -85,7 +85,7 @@ Array<std::uint32_t> index_segments(const Segments& segments, std::size_t size,
       }
       // Only the codes in use are looked up, so an unused category never becomes an id.
       const Numpy<std::int32_t> codes(segment.second);
-      const py::gil_scoped_release release;
+      const WithoutGil released;
       std::vector<std::uint32_t> found(ids.size(), unknown_id);
       std::uint32_t* out = next(codes.size()).data();
       for (const std::int32_t code : span_of(codes)) {

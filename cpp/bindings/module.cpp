@@ -20,12 +20,12 @@ PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(translate_errors);
   py::register_local_exception<Cancelled>(module, "Cancelled", PyExc_RuntimeError);
   module.attr("version") = SWARMLF_VERSION;
-  module.attr("has_openmp") = has_openmp;
-  module.def("available_cores", available_cores);
-  module.def("release_threads", release_threads);
+  bind_system(module);
   bind_ids(module);
   bind_ratings(module);
   bind_model(module);
+  bind_lists(module);
+  bind_search(module);
   bind_fit(module);
   bind_internals(module);
   bind_rows(module);

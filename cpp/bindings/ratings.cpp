@@ -7,17 +7,35 @@
 namespace swarmlf::detail::bindings {
 namespace {
 
-template <class Value>
-py::tuple assemble(const IdColumn& users, const IdColumn& items, const Numpy<Value>& values,
-                   Duplicates duplicates) {
+using Times = std::optional<Numpy<double>>;
+
+Columns columns_of(const Times& times) {
+  if (!times) return {};
+  return {{Column::time, Array<double>::copy_of(span_of(*times))}};
+}
+
+py::tuple with_dropped(Ratings ratings, const Dropped& dropped) {
+  const py::array_t<std::size_t> kept(static_cast<py::ssize_t>(dropped.kept.size()),
+                                      dropped.kept.data());
+  return py::make_tuple(std::move(ratings), dropped.unknown, dropped.repeats, kept);
+}
+
+template <class Number>
+py::tuple assemble(const IdColumn& users, const IdColumn& items, const Numpy<Number>& values,
+                   const Times& times, Duplicates duplicates) {
   Dropped dropped;
   Ratings ratings = interruptible(0, [&](const Workers& workers) {
-    return Ratings({users, items}, Ratings::to_doubles(span_of(values), workers), duplicates,
-                   &dropped, workers);
+    return Ratings({users, items}, Ratings::to_doubles(span_of(values), workers), columns_of(times),
+                   duplicates, &dropped, workers);
   });
-  return py::make_tuple(
-      std::move(ratings), dropped.unknown, dropped.repeats,
-      py::array_t<std::size_t>(static_cast<py::ssize_t>(dropped.kept.size()), dropped.kept.data()));
+  return with_dropped(std::move(ratings), dropped);
+}
+
+py::tuple followed_by(const Ratings& earlier, const Ratings& later) {
+  Dropped dropped;
+  Ratings both = interruptible(
+      0, [&](const Workers& workers) { return earlier.followed_by(later, workers, &dropped); });
+  return with_dropped(std::move(both), dropped);
 }
 
 }  // namespace
@@ -31,6 +49,7 @@ void bind_ratings(py::module_& module) {
       .value("last", Duplicates::last)
       .value("first", Duplicates::first)
       .value("mean", Duplicates::mean)
+      .value("sum", Duplicates::sum)
       .value("error", Duplicates::error)
       .finalize();
   py::classh<Ratings>(module, "Ratings")
@@ -38,13 +57,17 @@ void bind_ratings(py::module_& module) {
       .def("ids", &Ratings::ids)
       .def_property_readonly("values",
                              [](const Ratings& ratings) { return read_only(ratings.values()); })
+      .def("followed_by", followed_by)
+      .def("with_times", [](const Ratings& ratings,
+                            const Times& times) { return ratings.with_columns(columns_of(times)); })
       .def("take", [](const Ratings& ratings, const Numpy<std::int64_t>& positions) {
         return interruptible(
             0, [&](const Workers& workers) { return ratings.take(span_of(positions), workers); });
       });
-  module.def("assemble", assemble<float>, "users"_a, "items"_a, "values"_a.noconvert(),
+  module.def("assemble", assemble<float>, "users"_a, "items"_a, "values"_a.noconvert(), "times"_a,
              "duplicates"_a);
-  module.def("assemble", assemble<double>, "users"_a, "items"_a, "values"_a, "duplicates"_a);
+  module.def("assemble", assemble<double>, "users"_a, "items"_a, "values"_a, "times"_a,
+             "duplicates"_a);
 }
 
 }  // namespace swarmlf::detail::bindings

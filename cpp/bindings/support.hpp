@@ -13,8 +13,34 @@
 #include <utility>
 #include <vector>
 
+#include "gil.hpp"
 #include "swarmlf/base/array.hpp"
+#include "swarmlf/base/value.hpp"
 #include "swarmlf/base/workers.hpp"
+
+/// A Value is None, a bool, an int, a float or a str.
+template <>
+struct pybind11::detail::type_caster<swarmlf::detail::Value> {
+  using Value = swarmlf::detail::Value;
+  PYBIND11_TYPE_CASTER(Value, const_name("Value"));
+
+  bool load(handle source, bool /*convert*/) {
+    make_caster<Value::Variant> caster;
+    if (!caster.load(source, false)) return false;
+    const auto to_value = []<class Held>(const Held& held) {
+      if constexpr (std::is_same_v<Held, std::monostate>)
+        return Value();
+      else
+        return Value(held);
+    };
+    value = std::visit(to_value, cast_op<const Value::Variant&>(caster));
+    return true;
+  }
+
+  static handle cast(const Value& source, return_value_policy policy, handle parent) {
+    return make_caster<Value::Variant>::cast(source.variant(), policy, parent);
+  }
+};
 
 namespace swarmlf::detail::bindings {
 
@@ -24,7 +50,6 @@ using py::literals::operator""_a;
 template <class T>
 using Numpy = py::array_t<T, py::array::c_style | py::array::forcecast>;
 using Indices = Numpy<std::uint32_t>;
-using ReleaseGil = py::call_guard<py::gil_scoped_release>;
 
 template <class T>
 std::span<const T> span_of(const Numpy<T>& array) {
@@ -33,15 +58,16 @@ std::span<const T> span_of(const Numpy<T>& array) {
 
 /// A NumPy array that shares the memory.
 template <class T>
-py::array_t<T> to_numpy(const Array<T>& array) {
+auto to_numpy(const Array<T>& array) {
   const py::capsule owner(new Array<T>(array),
                           [](void* kept) { delete static_cast<Array<T>*>(kept); });
-  return py::array_t<T>(static_cast<py::ssize_t>(array.size()), array.data(), owner);
+  return py::array_t<typename Array<T>::value_type>(static_cast<py::ssize_t>(array.size()),
+                                                    array.data(), owner);
 }
 
 template <class T>
-py::array_t<T> read_only(const Array<T>& array) {
-  py::array_t<T> view = to_numpy(array);
+py::array read_only(const Array<T>& array) {
+  py::array view = to_numpy(array);
   view.attr("setflags")("write"_a = false);
   return view;
 }
@@ -50,17 +76,21 @@ py::array_t<T> read_only(const Array<T>& array) {
 template <class Work>
 auto interruptible(int threads, const Work& work) {
   const Workers workers(threads, [] {
-    const py::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    return false;
+    return with_gil([] {
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      return false;
+    });
   });
-  const py::gil_scoped_release release;
+  const WithoutGil released;
   return work(workers);
 }
 
 void bind_ids(py::module_& module);
 void bind_ratings(py::module_& module);
 void bind_model(py::module_& module);
+void bind_lists(py::module_& module);
+void bind_search(py::module_& module);
+void bind_system(py::module_& module);
 void bind_fit(py::module_& module);
 void bind_internals(py::module_& module);
 void bind_rows(py::module_& module);

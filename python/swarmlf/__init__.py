@@ -8,14 +8,16 @@ from swarmlf import _openmp  # noqa: F401
 
 # isort: on
 from swarmlf import _core, datasets
-from swarmlf._core import Swarm
 from swarmlf._data.ratings import Ratings
 from swarmlf._files import read
+from swarmlf._models import old_pickles as _old_pickles
 from swarmlf._models.estimator import Estimator, load
-from swarmlf._models.fitted import NotFittedError
-from swarmlf._models.lists import Newcomer
+from swarmlf._models.newcomer import Newcomer
+from swarmlf._models.scikit import NotFittedError
 from swarmlf._models.solvers import ANLF, NLF, PLFA, PSLF, SGD, SLF, Adam
-from swarmlf._selection.splits import cross_validate, kfold, split, split_density
+from swarmlf._selection.cross_validation import cross_validate
+from swarmlf._selection.splits import kfold, split, split_density
+from swarmlf._selection.swarm import Swarm
 from swarmlf._selection.tuning import tune
 
 __version__ = _core.version
@@ -45,6 +47,12 @@ __all__ = [
     "split_density",
     "tune",
 ]
+
+# Pickles name a class by its module, and only this one is here to stay.
+_classes = {name: value for name in __all__ if isinstance(value := globals().get(name), type)}
+for _class in _classes.values():
+    _class.__module__ = __name__
+_old_pickles.register_modules(_classes)
 
 
 def complete(matrix: Any) -> Any:

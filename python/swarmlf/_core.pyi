@@ -1,7 +1,7 @@
 import enum
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,9 +10,12 @@ _Indices = NDArray[np.uint32]
 _Doubles = NDArray[np.float64]
 _Floats = NDArray[np.float32]
 _Segments = Sequence[tuple[Any, NDArray[np.int32] | None]]
-_Settings = Mapping[str, float]
+_Value = bool | int | float | str | None
+_Settings = Mapping[str, _Value]
+_Position = dict[str, float]
 _Path = str | os.PathLike[str]
 _Trial = tuple[float, int, float, int]  # error, steps, seconds, index into stop_names
+_Assembled = tuple[Ratings, int, int, NDArray[np.uint64]]  # and unknown, repeats, positions kept
 
 version: str
 has_openmp: bool
@@ -29,13 +32,23 @@ class Duplicates(enum.Enum):
     last = 0
     first = 1
     mean = 2
-    error = 3
+    sum = 3
+    error = 4
 
 def available_cores() -> int: ...
+def default_threads() -> int: ...
+def spare_memory() -> float: ...
+def group_limits(root: _Path, /) -> tuple[float, float]: ...
 def release_threads() -> None: ...
 def instruction_set() -> str: ...
 def instruction_sets() -> list[str]: ...
 def use_instruction_set(name: str, /) -> None: ...
+
+class OutputFile:
+    descriptor: int
+    def __init__(self, path: _Path, /) -> None: ...
+    def commit(self) -> None: ...
+    def close(self) -> None: ...
 
 class IdTable:
     def __len__(self) -> int: ...
@@ -56,11 +69,17 @@ class Ratings:
     values: _Doubles
     def __len__(self) -> int: ...
     def ids(self, side: Side, /) -> IdColumn: ...
+    def followed_by(self, later: Ratings, /) -> _Assembled: ...
+    def with_times(self, times: _Doubles | None, /) -> Ratings: ...
     def take(self, positions: ArrayLike, /) -> Ratings: ...
 
 def assemble(
-    users: IdColumn, items: IdColumn, values: ArrayLike, duplicates: Duplicates
-) -> tuple[Ratings, int, int, NDArray[np.uint64]]: ...
+    users: IdColumn,
+    items: IdColumn,
+    values: ArrayLike,
+    times: _Doubles | None,
+    duplicates: Duplicates,
+) -> _Assembled: ...
 
 class Selection:
     def __init__(
@@ -69,8 +88,8 @@ class Selection:
 
 class Model:
     kind: str
-    settings: dict[str, float]
-    tuned: dict[str, float]
+    settings: dict[str, _Value]
+    tuned: dict[str, _Value]
     history: list[tuple[str, list[float]]]
     validation_error: float
     stop: str
@@ -81,15 +100,18 @@ class Model:
     def biases(self, side: Side, /) -> _Doubles: ...
     def predict(self, users: _Indices, items: _Indices, threads: int, /) -> _Doubles: ...
     def predict_one(self, user: int | str, item: int | str, /) -> tuple[float, bool]: ...
-    def recommend(
-        self, users: _Indices, selection: Selection, threads: int, /
-    ) -> tuple[_Indices, _Doubles]: ...
-    def similar(
-        self, side: Side, ids: _Indices, selection: Selection, threads: int, /
-    ) -> tuple[_Indices, _Doubles]: ...
+    def evaluate(self, data: Ratings, threads: int, /) -> dict[str, float]: ...
     def save(self, path: _Path, include_rated: bool, /) -> None: ...
+    def to_bytes(self) -> bytes: ...
 
 def load(path: _Path, /) -> Model: ...
+def from_bytes(file: bytes, /) -> Model: ...
+def recommend(
+    model: Model, users: _Indices, selection: Selection, threads: int, /
+) -> tuple[_Indices, _Doubles]: ...
+def similar(
+    model: Model, side: Side, ids: _Indices, selection: Selection, threads: int, /
+) -> tuple[_Indices, _Doubles]: ...
 
 class Newcomer:
     known_entries: int
@@ -107,74 +129,80 @@ class Session:
         validation: Ratings | None,
         train_on_validation: bool,
         callback: Callable[[list[tuple[str, float]]], bool] | None,
+        conductor: Callable[[Master], None],
     ) -> None: ...
 
-def defaults(kind: str, paper: bool = False) -> dict[str, float]: ...
-def fit(data: Ratings, kind: str, settings: _Settings, session: Session, /) -> Model: ...
-def update(model: Model, data: Ratings, session: Session, /) -> Model: ...
+class Setting:
+    name: str
+    meaning: str
+    type: str
+    choices: str
+    value: _Value
+    formerly: _Value
 
 class Range:
-    name: str
     low: float
     high: float
     logarithmic: bool
-    def __init__(
-        self,
-        name: str,
-        low: float,
-        high: float,
-        logarithmic: bool = False,
-        whole: bool = False,
-        start: float = ...,
-    ) -> None: ...
+    def __init__(self, low: float, high: float, logarithmic: bool) -> None: ...
+
+def settings(kind: str, paper: bool = False) -> list[Setting]: ...
+def settings_of(model: Model, /) -> dict[str, _Value]: ...
+def fit(data: Ratings, kind: str, settings: _Settings, session: Session, /) -> Model: ...
+def tune(
+    data: Ratings,
+    kind: str,
+    settings: _Settings,
+    ranges: Sequence[tuple[str, Range]],
+    swarm: _Settings,
+    session: Session,
+    /,
+) -> Model: ...
+def update(
+    model: Model, data: Ratings, settings: _Settings, forget: bool, session: Session, /
+) -> Model: ...
 
 class Study:
-    def __init__(self, packed: Any, /) -> None: ...
     def fingerprint(self) -> int: ...
     def pack(self, write: Callable[[memoryview], object], /) -> None: ...
-    def run(self, position: _Settings, threads: int, /) -> _Trial: ...
+    def run(self, position: _Position, threads: int, /) -> _Trial: ...
 
-class Tuning:
+def unpack_study(packed: Any, /) -> Study: ...
+
+class Master:
     study: Study
-    done: bool
-    ranges: list[Range]
-    @overload
-    def __init__(self, data: Ratings, settings: _Settings, session: Session, /) -> None: ...
-    @overload
-    def __init__(
-        self,
-        data: Ratings,
-        kind: str,
-        settings: _Settings,
-        ranges: Sequence[Range],
-        search: _Settings,
-        session: Session,
-        /,
-    ) -> None: ...
-    def ask(self) -> list[dict[str, float]]: ...
-    def run(self, position: _Settings, /) -> _Trial: ...
-    def tell(self, trials: Sequence[_Trial], /) -> None: ...
-    def finish(self, at_once: bool = False) -> Model: ...
+    ranges: list[tuple[str, Range]]
+    def ask(self) -> list[_Position]: ...
+    def run_here(self, position: _Position, /) -> _Trial: ...
+    def run(self, runner: Callable[[list[_Position]], list[_Trial]], /) -> None: ...
 
 class Swarm:
-    velocities: _Doubles
-    best_position: _Doubles
+    state: Any
+    velocities: list[list[float]]
+    best_position: list[float]
     best_fitness: float
     def __init__(
         self,
-        low: ArrayLike,
-        high: ArrayLike,
-        *,
-        max_velocity: ArrayLike | None = None,
-        n_particles: int = 10,
-        rho: float = 0.0,
-        c1: float = 2.0,
-        c2: float = 2.0,
-        inertia: float | None = None,
-        random_state: int = 0,
+        low: list[float],
+        high: list[float],
+        max_speed: list[float],
+        particles: int,
+        rho: float,
+        c1: float,
+        c2: float,
+        inertia: float | None,
+        seed: int,
+        /,
     ) -> None: ...
-    def ask(self) -> _Doubles: ...
-    def tell(self, fitness: ArrayLike) -> None: ...
+    def ask(self) -> list[list[float]]: ...
+    def tell(self, fitness: ArrayLike, /) -> None: ...
+
+def fit_prior(
+    features: _Floats, counts: _Floats, rows: _Floats, ridge_scale: float, /
+) -> _Floats: ...
+def fit_blend(
+    users: _Indices, items: _Indices, values: _Floats, factors: _Floats, centres: _Floats, /
+) -> tuple[float, ...]: ...
 
 class Probe:
     def __init__(self, data: Ratings, kind: str, settings: _Settings, threads: int, /) -> None: ...

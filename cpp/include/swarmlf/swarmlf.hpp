@@ -2,6 +2,8 @@
 #pragma once
 
 #include "swarmlf/fitting/fit.hpp"
+#include "swarmlf/fitting/update.hpp"
+#include "swarmlf/model/metrics.hpp"
 #include "swarmlf/model/model_file.hpp"
 #include "swarmlf/model/newcomer.hpp"
 #include "swarmlf/model/recommend.hpp"
@@ -24,6 +26,7 @@ using detail::Metric;
 using detail::NlfOptions;
 using detail::PlfaOptions;
 using detail::PslfOptions;
+using detail::SearchSpace;
 using detail::SgdOptions;
 using detail::SlfOptions;
 
@@ -31,6 +34,7 @@ using detail::Control;
 using detail::fit;
 using detail::Record;
 using detail::update;
+using detail::UpdateOptions;
 
 using detail::History;
 using detail::load;
@@ -38,7 +42,10 @@ using detail::Model;
 using detail::save;
 using detail::Settings;
 using detail::Stop;
+using detail::Value;
 
+using detail::Errors;
+using detail::evaluate;
 using detail::Newcomer;
 using detail::Ranking;
 using detail::RankOptions;

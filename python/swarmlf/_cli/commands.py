@@ -13,13 +13,13 @@ import numpy as np
 
 from swarmlf import _core
 from swarmlf._core import Side
+from swarmlf._data.arguments import count_or_open
 from swarmlf._data.ids import Labels, encode
 from swarmlf._data.ratings import Ratings
 from swarmlf._files import read, read_pairs, write_table
 from swarmlf._models.estimator import ESTIMATORS, Estimator, load
-from swarmlf._models.params import positive_count
-from swarmlf._models.predicting import both_known
-from swarmlf._selection.splits import cross_validate
+from swarmlf._models.predicting import both_known, predict_indices
+from swarmlf._selection.cross_validation import cross_validate
 
 
 def tell(message: object) -> None:
@@ -74,7 +74,7 @@ def describe_settings(model: Estimator) -> str:
 
 def info(options: Namespace) -> None:
     """Show the version, the instruction set and the threads."""
-    threads = positive_count("n_threads", options.n_threads) or _core.available_cores()
+    threads = count_or_open("n_threads", options.n_threads) or _core.default_threads()
     print(f"version: {_core.version}")
     print(f"instruction set: {_core.instruction_set()} (of {', '.join(_core.instruction_sets())})")
     print(f"threads: {threads if _core.has_openmp else '1 (built without OpenMP)'}")
@@ -128,7 +128,7 @@ def predict(options: Namespace) -> None:
     known = both_known(users, items)
     tell(f"{options.pairs}: {len(known):,} pairs, {len(known) - known.sum():,} with an unknown id")
     user_ids, item_ids = (Labels(column.table).at(column.indices) for column in columns)
-    predictions = model._predict(users, items)
+    predictions = predict_indices(model._fitted, users, items, model._threads)
     _write({"user": user_ids, "item": item_ids, "prediction": predictions, "known": known}, options)
 
 

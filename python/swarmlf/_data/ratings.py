@@ -1,7 +1,6 @@
 """The known entries of a matrix."""
 
 import warnings
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -13,9 +12,10 @@ from swarmlf import _core
 from swarmlf._core import Side
 from swarmlf._data.dense import Dense
 from swarmlf._data.ids import Labels, encode
+from swarmlf._data.times import as_numbers, joined, sortable
 from swarmlf._data.values import as_values
 
-Duplicates = Literal["last", "first", "mean", "error"]
+Duplicates = Literal["last", "first", "mean", "sum", "error"]
 
 
 def as_value_list(values: Any) -> NDArray[np.floating[Any]]:
@@ -24,20 +24,6 @@ def as_value_list(values: Any) -> NDArray[np.floating[Any]]:
     if numbers.ndim != 1:
         raise ValueError(f"values must be one-dimensional, not of shape {numbers.shape}")
     return numbers
-
-
-def _sortable(times: NDArray[Any]) -> NDArray[Any]:
-    """Numbers or datetime64, since text would sort by its letters."""
-    if times.dtype.kind in "iufmM":
-        return times
-    import pyarrow as pa
-
-    from swarmlf._data.cells import as_times
-
-    with suppress(pa.ArrowException, OverflowError):
-        if (converted := as_times(pa.chunked_array([pa.array(times)]))) is not None:
-            return converted
-    raise ValueError("times must all be numbers, dates or ISO 8601 text, and none may be None")
 
 
 @dataclass(frozen=True)
@@ -51,7 +37,7 @@ class Dropped:
     def warn(self) -> None:
         if self.unknown:
             warnings.warn(f"skipped {self.unknown} entries with no value", stacklevel=3)
-        if self.repeats:
+        if self.repeats and self.duplicates != "sum":
             message = f"{self.repeats} entries repeat a pair; kept the {self.duplicates} value"
             warnings.warn(message, stacklevel=3)
 
@@ -59,15 +45,15 @@ class Dropped:
 class Ratings:
     """Entries (user, item, value), with any ids and no pair twice.
 
-    A NaN value is unknown and is skipped. `duplicates` settles a repeated pair. `times`, one for
-    each entry, allow a split by time.
+    Without values they are events, each of value 1. A NaN value is unknown and is skipped.
+    `duplicates` settles a repeated pair; "last" and "first" go by `times` where those are given.
     """
 
     def __init__(
         self,
         users: Any,
         items: Any,
-        values: ArrayLike,
+        values: ArrayLike | None = None,
         *,
         times: ArrayLike | None = None,
         duplicates: Duplicates = "last",
@@ -101,6 +87,18 @@ class Ratings:
     def __reduce__(self) -> tuple[Any, ...]:
         state = {"times": self.times, "source": self.source}
         return Ratings, (self.users, self.items, self.values), state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._core = self._core.with_times(as_numbers(self.times))
+
+    def __add__(self, newer: "Ratings") -> "Ratings":
+        """The entries of both. A pair in both keeps the newer value, by time if it has times."""
+        if not isinstance(newer, Ratings):
+            return NotImplemented
+        times = joined((self.times, len(self)), (newer.times, len(newer)))
+        core, _, _, kept = self._core.followed_by(newer._core)
+        return self._wrap(core, _kept(times, kept))
 
     def __getitem__(self, selection: Any) -> "Ratings":
         """The entries chosen by a slice, a mask or positions."""
@@ -143,23 +141,25 @@ class Ratings:
 def assemble(
     users: Any,
     items: Any,
-    values: ArrayLike,
+    values: ArrayLike | None,
     *,
     times: ArrayLike | None = None,
     duplicates: str = "last",
 ) -> tuple[Ratings, Dropped]:
     """Make `Ratings`, and leave it to the caller to report what was dropped."""
-    if duplicates not in _core.Duplicates.__members__:
+    if not isinstance(duplicates, str) or duplicates not in _core.Duplicates.__members__:
         raise ValueError(
-            f"duplicates must be 'last', 'first', 'mean' or 'error', not {duplicates!r}"
+            f"duplicates must be 'last', 'first', 'mean', 'sum' or 'error', not {duplicates!r}"
         )
-    numbers = as_value_list(values)
-    stamps = None if times is None else np.array(times)
-    if stamps is not None and stamps.shape != numbers.shape:
-        raise ValueError("times must have the same length as values")
+    columns = encode(users), encode(items)
+    numbers = np.ones(len(columns[0].indices)) if values is None else as_value_list(values)
+    stamps = None if times is None else sortable(times, numbers)
     core, unknown, repeats, kept = _core.assemble(
-        encode(users), encode(items), numbers, _core.Duplicates[duplicates]
+        *columns, numbers, as_numbers(stamps), _core.Duplicates[duplicates]
     )
-    if stamps is not None:
-        stamps = _sortable(stamps[kept] if len(kept) else stamps)
-    return Ratings._wrap(core, stamps), Dropped(unknown, repeats, duplicates)
+    return Ratings._wrap(core, _kept(stamps, kept)), Dropped(unknown, repeats, duplicates)
+
+
+def _kept(times: NDArray[Any] | None, positions: NDArray[Any]) -> NDArray[Any] | None:
+    """No positions means that every entry was kept."""
+    return times[positions] if times is not None and len(positions) else times

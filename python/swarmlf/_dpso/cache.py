@@ -34,7 +34,7 @@ def run_trial(
         if packed is None:
             time.sleep(_TURN_SECONDS)
             return name, None
-        study = _core.Study(packed)
+        study = _core.unpack_study(packed)
     try:
         return name, study.run(position, min(threads, _core.available_cores()))
     finally:

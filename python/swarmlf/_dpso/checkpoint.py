@@ -58,10 +58,8 @@ class Checkpoint:
             "search": self._search,
             "trials": trials,
         }
-        with replacing(self._path) as temporary, temporary.open("wb") as file:
+        with replacing(self._path) as file:
             file.write(json.dumps(content).encode())
-            file.flush()
-            os.fsync(file.fileno())  # The node itself may be what dies.
 
     def _read(self) -> dict[str, Any]:
         if not self._path.is_file():

@@ -27,12 +27,12 @@ def _plain(value: Any) -> Any:
     return repr(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _identity(tuning: _core.Tuning, settings: Mapping[str, Any]) -> dict[str, Any]:
+def _identity(master: _core.Master, settings: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "release": _core.version,
         "settings": _plain(settings),
-        "data": tuning.study.fingerprint(),
-        "ranges": [[axis.name, axis.low, axis.high, axis.logarithmic] for axis in tuning.ranges],
+        "data": master.study.fingerprint(),
+        "ranges": [[name, r.low, r.high, r.logarithmic] for name, r in master.ranges],
     }
 
 
@@ -41,12 +41,12 @@ class Ledger:
 
     def __init__(
         self,
-        tuning: _core.Tuning,
+        master: _core.Master,
         settings: Mapping[str, Any],
         path: str | os.PathLike[str] | None,
     ) -> None:
         self._trials: dict[_Key, Trial] = {}
-        self._file = None if path is None else Checkpoint(path, _identity(tuning, settings))
+        self._file = None if path is None else Checkpoint(path, _identity(master, settings))
         for row in self._file.load() if self._file else ():
             stop = _core.stop_names.index(row["stop_reason"])
             trial = float(row["error"]), row["steps"], row["seconds"], stop

@@ -15,15 +15,12 @@ _CANNOT_USE_PROCESSES = (OSError, NotImplementedError, MemoryError, BrokenExecut
 
 
 @contextmanager
-def on_this_machine(
-    tuning: _core.Tuning, threads: int, n_workers: int, ran_here: list[Position]
-) -> Iterator[Runner]:
-    """`ran_here` collects the positions whose trials ran in this process."""
-    particles = len(tuning.ask())
-    budget = plan.thread_budget(threads)
+def on_this_machine(master: _core.Master, threads: int, n_workers: int) -> Iterator[Runner]:
+    particles = len(master.ask())
+    budget = plan.thread_budget(threads, n_workers)
     workers = plan.asked_workers(n_workers or 1, particles)
     may_choose = n_workers == 0
-    processes = Processes(tuning.study)
+    processes = Processes(master.study)
     seconds: list[float] = []
 
     def run(positions: Sequence[Position]) -> Results:
@@ -32,8 +29,7 @@ def on_this_machine(
         while left:
             if workers == 1:
                 position = left.pop(0)
-                trial = tuning.run(position)
-                ran_here.append(position)
+                trial = master.run_here(position)
                 yield position, trial
                 if may_choose:
                     seconds.append(trial[2])

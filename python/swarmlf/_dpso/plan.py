@@ -4,7 +4,6 @@ import math
 import multiprocessing
 import resource
 import threading
-from pathlib import Path
 
 from swarmlf import _core
 
@@ -13,9 +12,9 @@ _LEAST_GAIN = 1.25
 _LEAST_SAVING = 1.0  # seconds a generation, which is more than starting the workers takes
 
 
-def thread_budget(threads: int) -> int:
-    cores = _core.available_cores()
-    return min(threads or cores, cores)
+def thread_budget(threads: int, n_workers: int) -> int:
+    """The threads of all workers together. OMP_NUM_THREADS lowers only what was left open."""
+    return min(threads or max(_core.default_threads(), n_workers), _core.available_cores())
 
 
 def asked_workers(n_workers: int, particles: int) -> int:
@@ -46,24 +45,7 @@ def default_workers(seconds: float, particles: int, budget: int) -> int:
 
 def workers_that_fit() -> int:
     """In half the spare memory. This process has run a trial, so no worker exceeds its peak."""
+    import psutil
+
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-    try:
-        available = Path("/proc/meminfo").read_text().partition("MemAvailable:")[2]
-        spare = min(int(available.split()[0]) * 1024, _memory_limit() - peak)
-    except (OSError, IndexError):
-        return 0
-    return int(spare / 2 / peak)
-
-
-def _memory_limit() -> float:
-    """The tightest among this process's control groups, which containers and Slurm set."""
-    files: list[Path] = []
-    for line in Path("/proc/self/cgroup").read_text().splitlines():
-        _, controller, group = line.split(":", 2)
-        if name := {"": "memory.max", "memory": "memory.limit_in_bytes"}.get(controller):
-            inner = Path(group.lstrip("/"))
-            files += [
-                Path("/sys/fs/cgroup", controller, up, name) for up in (inner, *inner.parents)
-            ]
-    limits = [file.read_text().strip() for file in files if file.exists()]
-    return min((int(limit) for limit in limits if limit.isdigit()), default=math.inf)
+    return int(min(psutil.virtual_memory().available, _core.spare_memory()) / 2 / peak)

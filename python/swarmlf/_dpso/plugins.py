@@ -22,7 +22,7 @@ class HeldStudy(WorkerPlugin):  # type: ignore[misc]
     @functools.cached_property
     def study(self) -> _core.Study:
         """Opened by a trial, so that an error, such as another release's format, is the fit's."""
-        return _core.Study(self._packed)
+        return _core.unpack_study(self._packed)
 
 
 class Custodian(SchedulerPlugin):  # type: ignore[misc]

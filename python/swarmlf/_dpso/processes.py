@@ -32,7 +32,7 @@ def _start_worker(descriptor: int, lifeline: Connection) -> None:
         os._exit(0)
 
     threading.Thread(target=follow_master, daemon=True).start()
-    _study = _core.Study(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ))
+    _study = _core.unpack_study(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ))
 
 
 def _run_trial(position: Position, threads: int) -> Trial:

@@ -42,7 +42,7 @@ def write_table(
         writers[format](table, sys.stdout.buffer)
         sys.stdout.buffer.flush()
     else:
-        with replacing(path) as temporary, temporary.open("wb") as stream:
+        with replacing(path) as stream:
             writers[format](table, stream)
 
 

@@ -2,15 +2,14 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from swarmlf._data.arguments import as_path
 from swarmlf._files.atomic import replacing
-
-if TYPE_CHECKING:
-    from swarmlf._models.fitted import Fitted
+from swarmlf._models.fitted import FittedModel
 
 Columns = dict[str, NDArray[Any]]
 
@@ -29,7 +28,7 @@ def _new_figure() -> Any:
 
 def check_picture(path: str | os.PathLike[str]) -> None:
     formats = _new_figure().canvas.get_supported_filetypes()
-    if Path(path).suffix[1:].lower() not in formats:
+    if Path(as_path(path)).suffix[1:].lower() not in formats:
         raise ValueError(f"cannot draw {os.fspath(path)}: end its name in .png, .svg or .pdf")
 
 
@@ -94,18 +93,18 @@ def _draw_search(figure: Any, history: Columns, error_label: str) -> None:
     progress.legend()
 
 
-def draw(model: "Fitted", path: str | os.PathLike[str] | None) -> Any:
-    core = model._fitted.core
+def draw(model: FittedModel, title: str, path: str | os.PathLike[str] | None) -> Any:
+    core = model.core
     history = {name: np.array(column) for name, column in core.history}
     if not history:
         raise ValueError("the fit was stopped before its first step, so there is nothing to draw")
-    metric = "MAE" if core.settings["metric"] else "RMSE"
-    label = "training RMSE" if model.validation_error_ is None else f"validation {metric}"
+    metric = str(core.settings["metric"]).upper()
+    label = "training RMSE" if model.validation_error is None else f"validation {metric}"
     figure = _new_figure()
     (_draw_search if "particle" in history else _draw_curve)(figure, history, label)
-    figure.suptitle(repr(model))
+    figure.suptitle(title)
     if path is not None:
         check_picture(path)
-        with replacing(path) as temporary:
-            figure.savefig(temporary, dpi=110)
+        with replacing(path) as stream:
+            figure.savefig(stream, format=Path(path).suffix[1:].lower(), dpi=110)
     return figure

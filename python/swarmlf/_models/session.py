@@ -1,14 +1,17 @@
-"""One call into a C++ fit: its progress bar, its callback, and what Ctrl-C does to it."""
+"""One call into a C++ fit: its progress, its callback, its trials, and what Ctrl-C does to it."""
 
+import os
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from swarmlf import _core
+from swarmlf._data.arguments import ArgumentError, count_or_open
 from swarmlf._files.inputs import as_ratings
-from swarmlf._models.params import readable
+from swarmlf._models.fitted import readable
+from swarmlf._models.settings import Configurable
 
 Callback = Callable[[dict[str, Any]], object]
 
@@ -34,20 +37,39 @@ def _progress_bar(name: str, delay: float) -> Iterator[Callback]:
 
 @contextmanager
 def open_session(
-    name: str,
-    threads: int,
+    estimator: Configurable,
+    settings: Mapping[str, Any],
     *,
     validation: Any = None,
     train_on_validation: bool = False,
     callback: Callback | None = None,
     progress: bool | None = None,
+    n_workers: int | None = None,
+    executor: Any = None,
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> Iterator[_core.Session]:
     """Ctrl-C, or an exception in the callback, cancels the fit and is raised after the block.
 
-    The block can therefore keep the best model that the cancelled fit returned.
+    The block can therefore keep the best model that the cancelled fit returned. `settings` tell
+    one search's checkpoint from another's.
     """
+    name, threads = type(estimator).__name__, estimator._threads
+    workers = count_or_open("n_workers", getattr(estimator, "n_workers", n_workers))
+
+    def conductor(master: _core.Master) -> None:
+        from swarmlf._dpso import conduct
+
+        conduct(
+            master,
+            settings={"kind": estimator.kind, **settings},
+            threads=threads,
+            n_workers=workers,
+            executor=executor,
+            checkpoint=checkpoint,
+        )
+
     if callback is not None and not callable(callback):
-        raise ValueError("callback must be callable")
+        raise ArgumentError("callback must be callable")
     if isinstance(validation, tuple) and len(validation) == 2:
         validation = as_ratings(*validation)
     held_out = None if validation is None else as_ratings(validation)._core
@@ -57,12 +79,12 @@ def open_session(
             listeners.append(stack.enter_context(_progress_bar(name, 0 if progress else 0.5)))
 
         def report(record: list[tuple[str, float]]) -> bool:
-            row = readable(dict(record), _core.stop_names)
+            row = readable(dict(record))
             answers = [listener(row) for listener in listeners]
             return all(answer is None or bool(answer) for answer in answers)
 
         session = _core.Session(
-            threads, held_out, bool(train_on_validation), report if listeners else None
+            threads, held_out, bool(train_on_validation), report if listeners else None, conductor
         )
         try:
             yield session

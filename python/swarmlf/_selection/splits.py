@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from numbers import Integral, Real
-from time import perf_counter
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from swarmlf._core import Side
+from swarmlf._data.arguments import as_seed
 from swarmlf._data.ratings import Ratings
 from swarmlf._files.inputs import as_ratings
-from swarmlf._models.estimator import Estimator, require_estimator
 
 By = Literal["entry", "user", "time"]
 
@@ -26,12 +25,16 @@ def _is_between(low: float, value: object, high: float) -> bool:
 
 def _places(ratings: Ratings, by: By, random_state: int | None) -> NDArray[np.float64]:
     """Each entry's place from 0 to 1, in the order that parts are cut from."""
-    if random_state is not None and not _is_integer_from(0, random_state):
+    seed = as_seed(random_state)
+    if not _is_integer_from(0, seed):
         raise ValueError(f"random_state must be an integer from 0 or None, not {random_state!r}")
-    count, random = len(ratings), np.random.default_rng(random_state)
+    count, random = len(ratings), np.random.default_rng(seed)
     if by == "time":
         if ratings.times is None or (ratings.times != ratings.times).any():
-            raise ValueError("a split by time needs a time for every entry: see Ratings(times=)")
+            read_as = f". These were read as: {ratings.source}" if ratings.source else ""
+            raise ValueError(
+                f"a split by time needs a time for every entry: see Ratings(times=){read_as}"
+            )
         order = np.argsort(ratings.times, kind="stable")
     elif by in ("entry", "user"):
         order = random.permutation(count)
@@ -117,17 +120,3 @@ def kfold(
     places = _places(data, "entry", random_state)
     tests = (_between(data, places, k / n_splits, (k + 1) / n_splits) for k in range(n_splits))
     return ((data[~test], data[test]) for test in tests)
-
-
-def cross_validate(
-    estimator: Estimator, ratings: Any, n_splits: int = 5, random_state: int | None = 0
-) -> dict[str, NDArray[np.float64]]:
-    """What `evaluate` reports, and `fit_seconds`, for a copy of the estimator on each fold."""
-    require_estimator(estimator)
-    rows = []
-    for train, test in kfold(ratings, n_splits, random_state):
-        start = perf_counter()
-        model = estimator.clone().fit(train)
-        seconds = perf_counter() - start
-        rows.append({**model.evaluate(test), "fit_seconds": seconds})
-    return {name: np.array([row[name] for row in rows]) for name in rows[0]}

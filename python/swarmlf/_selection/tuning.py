@@ -1,34 +1,29 @@
-"""The DPSO master as a function, for any estimator."""
+"""PSLF's search as a function, for any estimator."""
 
-import dataclasses
 import os
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any, TypeVar, cast
 
 from swarmlf import _core
+from swarmlf._data.arguments import ArgumentError
 from swarmlf._files.inputs import as_ratings
 from swarmlf._models.estimator import Estimator, from_core, require_estimator
-from swarmlf._models.params import positive_count, to_setting
 from swarmlf._models.session import Callback, open_session
+from swarmlf._models.settings import as_value
 
 _EstimatorT = TypeVar("_EstimatorT", bound=Estimator)
 
 
-def _range(estimator: Estimator, name: str, bounds: Sequence[Any]) -> _core.Range:
+def _range(name: str, bounds: Sequence[Any]) -> _core.Range:
     if (
         not isinstance(bounds, tuple | list)
         or len(bounds) < 2
+        or not all(isinstance(as_value(name, bound), Real) for bound in bounds[:2])
         or list(bounds[2:]) not in ([], ["log"])
     ):
-        raise ValueError(f"the range of {name} must be (low, high) or (low, high, 'log')")
-    declared = {field.name: field.type for field in dataclasses.fields(estimator)}
-    return _core.Range(
-        name,
-        to_setting(name, bounds[0]),
-        to_setting(name, bounds[1]),
-        logarithmic=len(bounds) == 3,
-        whole=name == "rank" or declared.get(name) in (int, bool),
-    )
+        raise ArgumentError(f"the range of {name} must be (low, high) or (low, high, 'log')")
+    return _core.Range(float(bounds[0]), float(bounds[1]), logarithmic=len(bounds) == 3)
 
 
 def tune(
@@ -50,30 +45,22 @@ def tune(
     A range is `(low, high)` or `(low, high, "log")`. `search` takes PSLF's `n_particles`,
     `max_generations`, `search_patience`, `inertia`, `c1`, `c2` and `max_velocity`.
     """
-    from swarmlf._dpso import run_search
-
     require_estimator(estimator)
     if not isinstance(ranges, Mapping):
-        raise ValueError(f"ranges must be a dict such as {{'reg': (0.1, 10)}}, not {ranges!r}")
-    workers = positive_count("n_workers", n_workers)
+        raise ArgumentError(f"ranges must be a dict such as {{'reg': (0.1, 10)}}, not {ranges!r}")
     settings = estimator._settings()
-    swarm = {name: to_setting(name, value) for name, value in search.items()}
-    axes = [_range(estimator, name, bounds) for name, bounds in ranges.items()]
+    swarm = {name: as_value(name, value) for name, value in search.items()}
+    axes = [(str(name), _range(name, bounds)) for name, bounds in ranges.items()]
     with open_session(
-        f"tune {type(estimator).__name__}",
-        estimator._threads,
+        estimator,
+        {**settings, "search": swarm},
         validation=validation,
         train_on_validation=train_on_validation,
         callback=callback,
         progress=progress,
+        n_workers=n_workers,
+        executor=executor,
+        checkpoint=checkpoint,
     ) as session:
-        model = run_search(
-            _core.Tuning(as_ratings(data)._core, estimator.kind, settings, axes, swarm, session),
-            session,
-            settings={"kind": estimator.kind, **settings, "search": swarm},
-            threads=estimator._threads,
-            n_workers=workers,
-            executor=executor,
-            checkpoint=checkpoint,
-        )
+        model = _core.tune(as_ratings(data)._core, estimator.kind, settings, axes, swarm, session)
     return cast(_EstimatorT, from_core(model, n_threads=estimator.n_threads))

@@ -1,15 +1,18 @@
 // Whole files in and out. Failures are std::filesystem::filesystem_error.
 #pragma once
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
-#include <functional>
 #include <memory>
+#include <optional>
 #include <random>
 #include <string>
+#include <string_view>
 #include <system_error>
 
 #include "swarmlf/archive/tensors.hpp"
@@ -42,32 +45,83 @@ inline Array<char> read_tensor_file(const std::filesystem::path& path) {
   return bytes;
 }
 
-/// Whatever happens, `path` holds either its old contents or all that `write` produced.
-inline void replace_file(const std::filesystem::path& path,
-                         const std::function<void(const Sink&)>& write) {
-  namespace fs = std::filesystem;
-  const fs::path target = fs::weakly_canonical(fs::absolute(path));
-  const fs::file_status old = fs::status(target);
-  // Renaming over a device or a pipe would remove it.
-  errno = fs::is_directory(old) ? EISDIR : EINVAL;
-  check_io(!fs::exists(old) || fs::is_regular_file(old), "not a regular file", path);
-  const fs::path temporary =
-      target.parent_path() / (".swarmlf-" + std::to_string(std::random_device()()) + ".tmp");
-  const File file(std::fopen(temporary.c_str(), "wbx"));
-  check_io(file != nullptr, "cannot write", path);
-  try {
-    if (fs::exists(old)) fs::permissions(temporary, old.permissions());
-    write([&](std::string_view bytes) {
-      check_io(bytes.empty() || std::fwrite(bytes.data(), bytes.size(), 1, file.get()) == 1,
-               "cannot write", path);
-    });
-    check_io(std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0, "cannot write", path);
-    fs::rename(temporary, target);
-  } catch (...) {
-    std::error_code ignored;
-    fs::remove(temporary, ignored);
-    throw;
+/// Where links from `path` lead, stopping at one of this process's descriptors, as /dev/stdout is.
+struct LinkTarget {
+  std::filesystem::path path;
+  std::optional<int> descriptor;
+
+  static LinkTarget of(std::filesystem::path path) {
+    namespace fs = std::filesystem;
+    constexpr int most_links = 40;
+    const fs::path descriptors = fs::weakly_canonical("/proc/self/fd");
+    for (int links = 0; links < most_links; ++links) {
+      path = fs::weakly_canonical(fs::absolute(path).parent_path()) / path.filename();
+      if (!fs::is_symlink(path)) break;
+      if (path.parent_path() == descriptors) return {path, std::stoi(path.filename())};
+      path = path.parent_path() / fs::read_symlink(path);
+    }
+    return {path, std::nullopt};
   }
-}
+};
+
+/// An ordinary file holds its old contents until `commit`, and then all the new ones. A descriptor,
+/// a pipe or a device is written as it is, since renaming over it would destroy it.
+class OutputFile {
+ public:
+  explicit OutputFile(const std::filesystem::path& path) : path_(path) {
+    namespace fs = std::filesystem;
+    const LinkTarget link = LinkTarget::of(path);
+    const fs::file_status old = fs::status(path);
+    target_ = link.path;
+    if (link.descriptor) {
+      descriptor_ = fcntl(*link.descriptor, F_DUPFD_CLOEXEC, 0);  // keeps the offset, and `>>`
+    } else if (fs::exists(old) && !fs::is_regular_file(old)) {
+      descriptor_ = open(path.c_str(), O_WRONLY | O_CLOEXEC);
+    } else {
+      temporary_ =
+          target_.parent_path() / (".swarmlf-" + std::to_string(std::random_device()()) + ".tmp");
+      // A private file stays private from its first byte.
+      const auto mode = static_cast<mode_t>(fs::exists(old) ? old.permissions() : fs::perms{0666});
+      descriptor_ = open(temporary_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+      if (descriptor_ >= 0 && fs::exists(old)) fchmod(descriptor_, mode);  // past the umask
+    }
+    check_io(descriptor_ >= 0, "cannot write", path);
+  }
+
+  ~OutputFile() { close(); }
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+
+  void write(std::string_view bytes) const {
+    while (!bytes.empty()) {
+      const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+      check_io(written >= 0 || errno == EINTR, "cannot write", path_);
+      if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+    }
+  }
+
+  void commit() {
+    if (temporary_.empty()) return;
+    check_io(fsync(descriptor_) == 0 && std::rename(temporary_.c_str(), target_.c_str()) == 0,
+             "cannot write", path_);
+    temporary_.clear();
+  }
+
+  /// Drops what was not committed.
+  void close() noexcept {
+    if (descriptor_ >= 0) ::close(descriptor_);
+    if (!temporary_.empty()) unlink(temporary_.c_str());
+    descriptor_ = -1;
+    temporary_.clear();
+  }
+
+ private:
+  std::filesystem::path path_;
+  std::filesystem::path target_;
+  std::filesystem::path temporary_;
+  int descriptor_ = -1;
+};
 
 }  // namespace swarmlf::detail

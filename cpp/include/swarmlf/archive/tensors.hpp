@@ -36,6 +36,8 @@ struct Tensor {
 /// Records of several numbers, which only packed studies hold, are stored as bytes.
 template <class T>
 constexpr std::string_view dtype_of() {
+  if (std::is_same_v<T, bool>) return "BOOL";
+  if (std::is_same_v<T, std::int64_t>) return "I64";
   if (std::is_same_v<T, float>) return "F32";
   if (std::is_same_v<T, double>) return "F64";
   if (std::is_same_v<T, std::uint32_t>) return "U32";

@@ -1,4 +1,5 @@
 // Aligned storage. Copies share their elements, so that a mapped file can stand in for memory.
+// What must never change is held as an Array<const T>, which no copy can write to.
 #pragma once
 
 #include <sys/mman.h>
@@ -21,7 +22,7 @@ class Array {
   static_assert(std::is_trivially_copyable_v<T>);
 
  public:
-  using value_type = T;
+  using value_type = std::remove_const_t<T>;
 
   Array() = default;
 
@@ -34,10 +35,21 @@ class Array {
   Array(const std::shared_ptr<const void>& owner, T* data, std::size_t size)
       : data_(owner, data), size_(size) {}
 
+  /// A read-only view.
+  template <class Writable>
+    requires std::is_same_v<const Writable, T>
+  Array(const Array<Writable>& writable)  // NOLINT(*-explicit-*)
+      : Array(writable.owner(), writable.data(), writable.size()) {}
+
   static Array copy_of(std::span<const T> values) {
     Array copy(values.size());
     std::copy(values.begin(), values.end(), copy.begin());
     return copy;
+  }
+
+  /// A view of some of the elements.
+  [[nodiscard]] Array slice(std::size_t begin, std::size_t end) const {
+    return {data_, data_.get() + begin, end - begin};
   }
 
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -78,22 +90,37 @@ class Array {
 inline constexpr std::size_t lanes = 16;
 
 /// Rows of floats whose width is a multiple of `lanes`.
-struct Matrix {
-  Array<float> values;
+template <class Float>
+struct BasicMatrix {
+  Array<Float> values;
   std::size_t width = lanes;
 
-  static Matrix unset(std::size_t rows, std::size_t width) {
+  static BasicMatrix unset(std::size_t rows, std::size_t width) {
     return {Array<float>(rows * width), width};
   }
-  static Matrix zeros(std::size_t rows, std::size_t width) {
+  static BasicMatrix zeros(std::size_t rows, std::size_t width) {
     return {Array<float>(rows * width, 0.0F), width};
+  }
+
+  template <class ReadOnly>
+    requires std::is_same_v<ReadOnly, const Float>
+  operator BasicMatrix<ReadOnly>() const {  // NOLINT(*-explicit-*)
+    return {values, width};
   }
 
   [[nodiscard]] bool empty() const { return values.empty(); }
   [[nodiscard]] std::size_t rows() const { return values.size() / width; }
-  float* row(std::size_t index) { return values.data() + index * width; }
+  Float* row(std::size_t index) { return values.data() + index * width; }
   [[nodiscard]] const float* row(std::size_t index) const { return values.data() + index * width; }
-  [[nodiscard]] Matrix clone() const { return {Array<float>::copy_of(values), width}; }
+  [[nodiscard]] BasicMatrix<float> clone() const { return {Array<float>::copy_of(values), width}; }
+
+  /// A view of some of the rows.
+  [[nodiscard]] BasicMatrix slice(std::size_t begin, std::size_t end) const {
+    return {values.slice(begin * width, end * width), width};
+  }
 };
+
+using Matrix = BasicMatrix<float>;
+using ConstMatrix = BasicMatrix<const float>;
 
 }  // namespace swarmlf::detail

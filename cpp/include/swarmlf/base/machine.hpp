@@ -1,4 +1,4 @@
-// What this process may use: cores and memory, after affinity, container quotas and ulimit.
+// What this process may use: cores and memory, after affinity, control groups and ulimit.
 #pragma once
 
 #include <sched.h>
@@ -7,50 +7,103 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <limits>
 #include <string>
 #include <thread>
 
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
 #include "swarmlf/base/errors.hpp"
 
 namespace swarmlf::detail {
 
+inline constexpr double no_limit = std::numeric_limits<double>::infinity();
+
 /// The number at `position` in a small system file; infinite if absent, "max" or negative.
-inline double system_number(const char* path, int position = 0) {
+inline double system_number(const std::filesystem::path& path, int position = 0) {
   std::ifstream file(path);
   double value = -1;
   for (int index = 0; index <= position; ++index) file >> value;
-  return file && value >= 0 ? value : std::numeric_limits<double>::infinity();
+  return file && value >= 0 ? value : no_limit;
 }
 
-inline double cpu_quota() {
-  const auto ratio = [](double quota, double period) {
-    return std::isfinite(period) ? quota / period : period;
-  };
-  return std::min(
-      ratio(system_number("/sys/fs/cgroup/cpu.max"), system_number("/sys/fs/cgroup/cpu.max", 1)),
-      ratio(system_number("/sys/fs/cgroup/cpu/cpu.cfs_quota_us"),
-            system_number("/sys/fs/cgroup/cpu/cpu.cfs_period_us")));
-}
+/// The tightest limits of this process's control groups and their parents, in either version of
+/// cgroups. Containers set them at the root, and Slurm on a job's own group.
+struct GroupLimits {
+  double cores = no_limit;
+  double bytes = no_limit;
 
-/// Cores allowed by affinity, a container's quota and OMP_NUM_THREADS.
-inline int available_cores() {
-  static const double quota = std::ceil(cpu_quota());
-#ifdef __linux__
-  cpu_set_t allowed;
-  double cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                     ? CPU_COUNT(&allowed)
-                     : static_cast<int>(std::thread::hardware_concurrency());
-#else
-  double cores = std::thread::hardware_concurrency();
-#endif
-  if (const char* asked = std::getenv("OMP_NUM_THREADS")) {
-    const double limit = std::strtod(asked, nullptr);
-    if (limit >= 1) cores = std::min(cores, limit);
+  static GroupLimits read(const std::filesystem::path& root = "/") {
+    GroupLimits limits;
+    std::ifstream lines(root / "proc/self/cgroup");
+    std::string number;
+    std::string controllers;
+    std::string group;
+    while (getline(getline(getline(lines, number, ':'), controllers, ':'), group)) {
+      std::filesystem::path folder = root / "sys/fs/cgroup" / controllers;
+      limits.tighten(folder);
+      for (const auto& name : std::filesystem::path(group).relative_path()) {
+        limits.tighten(folder /= name);
+      }
+    }
+    return limits;
   }
+
+ private:
+  void tighten(const std::filesystem::path& folder) {
+    const auto number = [&](const char* name, int position = 0) {
+      return system_number(folder / name, position);
+    };
+    // fmin passes over the NaN that two absent numbers give.
+    cores = std::fmin(cores, number("cpu.max") / number("cpu.max", 1));
+    cores = std::fmin(cores, number("cpu.cfs_quota_us") / number("cpu.cfs_period_us"));
+    bytes = std::min({bytes, number("memory.max"), number("memory.limit_in_bytes")});
+  }
+};
+
+/// Cores allowed by affinity and by a quota.
+inline int available_cores() {
+  static const double quota = std::ceil(GroupLimits::read().cores);
+  double cores = std::thread::hardware_concurrency();
+#ifdef __linux__
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
+    cores = CPU_COUNT(&allowed);
+  }
+#endif
+#ifdef _OPENMP
+  // Told to bind threads, OpenMP has pinned this one already, and alone knows the mask before.
+  if (omp_get_num_places() > 0) cores = omp_get_num_procs();
+#endif
   return static_cast<int>(std::max(1.0, std::min(cores, quota)));
+}
+
+/// The cores allowed, or fewer if OMP_NUM_THREADS or omp_set_num_threads asks for fewer.
+inline int default_threads() {
+#ifdef _OPENMP
+  return std::min(available_cores(), omp_get_max_threads());
+#else
+  return 1;
+#endif
+}
+
+/// How many more bytes this process can have.
+inline double spare_memory() {
+  static const double group_limit = GroupLimits::read().bytes;
+  const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
+  const auto used = [page](int field) {
+    const double pages = system_number("/proc/self/statm", field);
+    return std::isfinite(pages) ? pages * page : 0.0;
+  };
+  const double physical = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * page;
+  double spare = std::min(physical, group_limit) - used(1);
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
+    spare = std::min(spare, static_cast<double>(limit.rlim_cur) - used(0));
+  }
+  return std::max(spare, 0.0);
 }
 
 /// Refuses work that cannot fit. With overcommit the allocations would succeed, and the kernel
@@ -58,22 +111,11 @@ inline int available_cores() {
 inline void require_memory(double bytes, const std::string& purpose) {
   constexpr double megabyte = 1 << 20;
   if (bytes < 16 * megabyte) return;
-  const auto page = static_cast<double>(sysconf(_SC_PAGESIZE));
-  const auto used = [page](int field) {
-    const double pages = system_number("/proc/self/statm", field);
-    return std::isfinite(pages) ? pages * page : 0.0;
-  };
-  double room = std::min({static_cast<double>(sysconf(_SC_PHYS_PAGES)) * page,
-                          system_number("/sys/fs/cgroup/memory.max"),
-                          system_number("/sys/fs/cgroup/memory/memory.limit_in_bytes")}) -
-                used(1);
-  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY) {
-    room = std::min(room, static_cast<double>(limit.rlim_cur) - used(0));
-  }
-  if (bytes > room) {
+  const double spare = spare_memory();
+  if (bytes > spare) {
     const auto text = [](double size) { return std::to_string(std::llround(size / megabyte)); };
     throw OutOfMemory("not enough memory: " + purpose + " needs about " + text(bytes) +
-                      " MB, and this process can have " + text(std::max(room, 0.0)) + " MB more");
+                      " MB, and this process can have " + text(spare) + " MB more");
   }
 }
 

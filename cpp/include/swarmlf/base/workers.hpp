@@ -82,7 +82,7 @@ class Workers {
   }
 
   [[nodiscard]] std::size_t threads() const {
-    if (threads_ == 0) threads_ = available_cores();
+    if (threads_ == 0) threads_ = default_threads();
     return has_openmp ? static_cast<std::size_t>(std::min(threads_, max_threads)) : 1;
   }
 

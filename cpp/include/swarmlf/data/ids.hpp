@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,6 +17,7 @@
 #include <utility>
 #include <vector>
 
+#include "swarmlf/archive/archive.hpp"
 #include "swarmlf/base/array.hpp"
 #include "swarmlf/base/errors.hpp"
 #include "swarmlf/base/random.hpp"
@@ -204,6 +206,28 @@ class IdTable {
   std::vector<std::uint64_t> ends_;
   bool all_integers_ = true;
 };
+
+inline void transfer(const Fields<Writer>& field, std::shared_ptr<const IdTable>& ids) {
+  field.archive.add_array(field.prefix + "bytes", ids->bytes());
+  field.archive.add_array(field.prefix + "ends", ids->ends());
+}
+
+inline void transfer(const Fields<Reader>& field, std::shared_ptr<const IdTable>& ids) {
+  Array<const char> bytes;
+  Array<const std::uint64_t> ends;
+  field("bytes", bytes);
+  field("ends", ends);
+  auto table = std::make_shared<IdTable>();
+  std::uint64_t begin = 0;
+  for (const std::uint64_t end : ends) {
+    const std::size_t next = table->size();
+    const bool is_new = begin <= end && end <= bytes.size() &&
+                        table->insert(std::string_view(bytes.data() + begin, end - begin)) == next;
+    if (!is_new) Reader::check(false, field.prefix + "ends");
+    begin = end;
+  }
+  ids = std::move(table);
+}
 
 /// For each id of `from`, its index in `to`, or `unknown_id`.
 inline Array<std::uint32_t> translate(const IdTable& from, const IdTable& to) {

@@ -16,55 +16,16 @@
 #include "swarmlf/base/buckets.hpp"
 #include "swarmlf/base/errors.hpp"
 #include "swarmlf/base/workers.hpp"
-#include "swarmlf/data/ids.hpp"
+#include "swarmlf/data/columns.hpp"
+#include "swarmlf/data/id_column.hpp"
 #include "swarmlf/data/sides.hpp"
 
 namespace swarmlf::detail {
 
-/// An id for each entry, as an index into a table.
-struct IdColumn {
-  std::shared_ptr<const IdTable> table;
-  Array<std::uint32_t> indices;
-
-  /// From any indexable range of integers or strings.
-  template <class Ids>
-  static IdColumn of(const Ids& ids, const Workers& workers = {}) {
-    auto table = std::make_shared<IdTable>();
-    Array<std::uint32_t> indices(std::size(ids));
-    table->insert_all(ids, indices, workers);
-    return {std::move(table), indices};
-  }
-
-  /// The chosen entries, with only the ids that they use.
-  template <class Positions>
-  [[nodiscard]] IdColumn take(const Positions& positions) const {
-    auto used = std::make_shared<IdTable>();
-    std::vector<std::uint32_t> renamed(table->size(), unknown_id);
-    Array<std::uint32_t> taken(std::size(positions));
-    for (std::size_t at = 0; at < taken.size(); ++at) {
-      const auto position = static_cast<std::size_t>(positions[at]);
-      require(position < indices.size(), "an entry's position is out of range");
-      const std::uint32_t index = indices[position];
-      if (renamed[index] == unknown_id) renamed[index] = used->insert(table->text(index));
-      taken[at] = renamed[index];
-    }
-    return {std::move(used), taken};
-  }
-
-  /// Each entry's index in another table, or `unknown_id`.
-  [[nodiscard]] Array<std::uint32_t> indices_in(const IdTable& target) const {
-    if (&target == table.get()) return indices;
-    const Array<std::uint32_t> renamed = translate(*table, target);
-    Array<std::uint32_t> result(indices.size());
-    for (std::size_t at = 0; at < result.size(); ++at) result[at] = renamed[indices[at]];
-    return result;
-  }
-};
-
 /// Who rated what: the items of user u are items[starts[u]] to items[starts[u + 1]].
 struct Pattern {
-  Array<std::uint64_t> starts;
-  Array<std::uint32_t> items;
+  Array<const std::uint64_t> starts;
+  Array<const std::uint32_t> items;
 
   [[nodiscard]] bool empty() const { return starts.empty(); }
   [[nodiscard]] std::span<const std::uint32_t> of(std::size_t user) const {
@@ -72,7 +33,8 @@ struct Pattern {
   }
 };
 
-enum class Duplicates : std::uint8_t { last, first, mean, error };
+/// `last` and `first` go by time where there are times, and otherwise by position.
+enum class Duplicates : std::uint8_t { last, first, mean, sum, error };
 
 /// What was left out while making Ratings.
 struct Dropped {
@@ -88,17 +50,23 @@ class Ratings {
   template <class Users, class Items, class Values>
   Ratings(const Users& users, const Items& items, const Values& values, const Workers& workers = {})
       : Ratings({IdColumn::of(users, workers), IdColumn::of(items, workers)},
-                to_doubles(values, workers), Duplicates::last, nullptr, workers) {}
+                to_doubles(values, workers), {}, Duplicates::last, nullptr, workers) {}
 
-  Ratings(PerSide<IdColumn> ids, Array<double> values, Duplicates duplicates, Dropped* dropped,
-          const Workers& workers)
-      : ids_(std::move(ids)), values_(std::move(values)) {
+  /// Events: every value is 1.
+  template <class Users, class Items>
+  Ratings(const Users& users, const Items& items)
+      : Ratings(users, items, Array<double>(std::size(users), 1.0)) {}
+
+  Ratings(PerSide<IdColumn> ids, Array<const double> values, Columns columns, Duplicates duplicates,
+          Dropped* dropped, const Workers& workers)
+      : ids_(std::move(ids)), values_(std::move(values)), columns_(std::move(columns)) {
     require(ids_.users.indices.size() == size() && ids_.items.indices.size() == size(),
             "users, items and values must have the same length, but have " +
                 std::to_string(ids_.users.indices.size()) + ", " +
                 std::to_string(ids_.items.indices.size()) + " and " + std::to_string(size()));
     require(size() > 0, "the data is empty: there are no entries");
     require(size() <= max_entries, "too many entries: the limit is 2^40");
+    check_columns();
     Dropped found;
     found.unknown = count_unknown(workers);
     require(found.unknown < size(), "the data is empty: every value is NaN");
@@ -122,23 +90,28 @@ class Ratings {
   [[nodiscard]] std::size_t size() const { return values_.size(); }
   [[nodiscard]] const IdColumn& ids(Side side) const { return ids_[side]; }
   [[nodiscard]] std::size_t count(Side side) const { return ids_[side].table->size(); }
-  [[nodiscard]] const Array<double>& values() const { return values_; }
+  [[nodiscard]] const Array<const double>& values() const { return values_; }
+  [[nodiscard]] const Columns& columns() const { return columns_; }
   [[nodiscard]] const Pattern& pattern() const { return pattern_; }
 
   template <class Positions>
   [[nodiscard]] Ratings take(const Positions& positions, const Workers& workers = {}) const {
     Ratings part = *this;
     part.keep(positions);
-    return {part.ids_, part.values_, Duplicates::last, nullptr, workers};
+    return {part.ids_, part.values_, part.columns_, Duplicates::last, nullptr, workers};
   }
 
-  /// These entries and then `later`, whose values win where a pair is in both.
-  [[nodiscard]] Ratings followed_by(const Ratings& later, const Workers& workers = {}) const {
-    const auto joined = [](const auto& head, const auto& tail) {
-      std::decay_t<decltype(head)> both(head.size() + tail.size());
-      std::copy(tail.begin(), tail.end(), std::copy(head.begin(), head.end(), both.begin()));
-      return both;
-    };
+  [[nodiscard]] Ratings with_columns(Columns columns) const {
+    Ratings same = *this;
+    same.columns_ = std::move(columns);
+    same.check_columns();
+    return same;
+  }
+
+  /// These entries and then `later`. A pair in both keeps the later value, by time if both have
+  /// one.
+  [[nodiscard]] Ratings followed_by(const Ratings& later, const Workers& workers = {},
+                                    Dropped* dropped = nullptr) const {
     PerSide<IdColumn> ids;
     for (const Side side : both_sides) {
       auto table = std::make_shared<IdTable>(*ids_[side].table);
@@ -147,10 +120,37 @@ class Ratings {
       }
       ids[side] = {table, joined(ids_[side].indices, later.ids_[side].indices_in(*table))};
     }
-    return {ids, joined(values_, later.values_), Duplicates::last, nullptr, workers};
+    Columns columns = columns_;
+    columns.insert(later.columns_.begin(), later.columns_.end());
+    for (auto& [name, values] : columns) {
+      values = joined(column_or_unknown(name), later.column_or_unknown(name));
+    }
+    return {ids, joined(values_, later.values_), columns, Duplicates::last, dropped, workers};
+  }
+
+  friend Ratings operator+(const Ratings& earlier, const Ratings& later) {
+    return earlier.followed_by(later);
   }
 
  private:
+  template <class T>
+  static Array<T> joined(const Array<const T>& head, const Array<const T>& tail) {
+    Array<T> both(head.size() + tail.size());
+    std::copy(tail.begin(), tail.end(), std::copy(head.begin(), head.end(), both.begin()));
+    return both;
+  }
+
+  [[nodiscard]] Array<const double> column_or_unknown(Column name) const {
+    if (columns_.contains(name)) return columns_.at(name);
+    return Array<double>(size(), std::nan(""));
+  }
+
+  void check_columns() const {
+    for (const auto& [name, values] : columns_) {
+      require(values.size() == size(), "a column must have the same length as the values");
+    }
+  }
+
   [[nodiscard]] std::size_t count_unknown(const Workers& workers) const {
     const double odd = workers.sum(size(), entry_grain, [&](std::size_t begin, std::size_t end) {
       return static_cast<double>(std::count_if(values_.begin() + begin, values_.begin() + end,
@@ -173,9 +173,10 @@ class Ratings {
   }
 
   void index_pattern(const Workers& workers) {
-    pattern_.items = Array<std::uint32_t>(size());
+    Array<std::uint32_t> items(size());
+    pattern_.items = items;
     pattern_.starts =
-        group_by_user([to = pattern_.items.data(), from = ids_.items.indices.data()](
+        group_by_user([to = items.data(), from = ids_.items.indices.data()](
                           std::size_t at, std::uint64_t position) { to[position] = from[at]; },
                       workers);
   }
@@ -194,42 +195,56 @@ class Ratings {
     }) > 0;
   }
 
-  /// Settles repeated pairs by marking the losers as unknown, and then drops every unknown entry.
+  /// The entry that stands for a pair so far, and how many have had that pair.
+  struct Holder {
+    std::size_t user = unknown_id;
+    std::size_t at = 0;
+    double count = 0;
+  };
+
+  /// Merges the entry `at` with the holder of its pair, and marks the loser as unknown.
+  void settle(Holder& holder, std::size_t at, Duplicates duplicates, Array<double>& values) const {
+    if (duplicates == Duplicates::error) {
+      throw std::invalid_argument("a pair is repeated (" + describe(at) +
+                                  "); duplicates= can keep the 'last', 'first', 'mean' or 'sum'");
+    }
+    const double held = values[holder.at];
+    const double value = values[at];
+    const auto times = columns_.find(Column::time);
+    const bool earlier = times != columns_.end() && times->second[at] < times->second[holder.at];
+    if (earlier == (duplicates == Duplicates::first)) std::swap(holder.at, at);
+    values[at] = std::nan("");
+    holder.count += 1;
+    if (duplicates == Duplicates::mean) values[holder.at] = held + (value - held) / holder.count;
+    if (duplicates == Duplicates::sum) values[holder.at] = held + value;
+    require(std::isfinite(values[holder.at]), "the values of a repeated pair are too large");
+  }
+
+  /// Settles repeated pairs, and then drops every unknown entry.
   void clean(Duplicates duplicates, Dropped& dropped, const Workers& workers) {
-    values_ = Array<double>::copy_of(values_);
+    Array<double> values = Array<double>::copy_of(values_);
+    values_ = values;
     Array<std::uint64_t> order(size());
     const Array<std::uint64_t> starts = group_by_user(
         [&](std::size_t at, std::uint64_t position) { order[position] = at; }, workers);
-    struct Holder {
-      std::size_t user = unknown_id;
-      std::size_t at = 0;
-      double count = 0;
-    };
     std::vector<Holder> holders(count(Side::items));
     for (std::size_t user = 0; user < count(Side::users); workers.poll(), ++user) {
       for (std::size_t position = starts[user]; position < starts[user + 1]; ++position) {
         const std::size_t at = order[position];
-        if (std::isnan(values_[at])) continue;
+        if (std::isnan(values[at])) continue;
         Holder& holder = holders[pattern_.items[position]];
-        if (holder.user != user) {
-          holder = {user, at, 1};
-          continue;
+        if (holder.user == user) {
+          settle(holder, at, duplicates, values);
+          ++dropped.repeats;
+        } else {
+          holder = {.user = user, .at = at, .count = 1};
         }
-        if (duplicates == Duplicates::error) {
-          throw std::invalid_argument("a pair is repeated (" + describe(at) +
-                                      "); duplicates= can keep the 'last', 'first' or 'mean'");
-        }
-        ++dropped.repeats;
-        if (duplicates == Duplicates::mean) {
-          values_[at] = values_[holder.at] + (values_[at] - values_[holder.at]) / ++holder.count;
-        }
-        values_[duplicates == Duplicates::first ? at : std::exchange(holder.at, at)] = std::nan("");
       }
     }
     order = {};
     dropped.kept.reserve(size() - dropped.unknown - dropped.repeats);
     for (std::size_t at = 0; at < size(); ++at) {
-      if (!std::isnan(values_[at])) dropped.kept.push_back(at);
+      if (!std::isnan(values[at])) dropped.kept.push_back(at);
     }
     keep(dropped.kept);
   }
@@ -238,9 +253,8 @@ class Ratings {
   void keep(const Positions& positions) {
     pattern_ = {};
     for (const Side side : both_sides) ids_[side] = ids_[side].take(positions);
-    Array<double> values(std::size(positions));
-    for (std::size_t at = 0; at < values.size(); ++at) values[at] = values_[positions[at]];
-    values_ = values;
+    values_ = picked(values_, positions);
+    for (auto& [name, values] : columns_) values = picked(values, positions);
   }
 
   [[nodiscard]] std::string describe(std::size_t at) const {
@@ -251,7 +265,8 @@ class Ratings {
   }
 
   PerSide<IdColumn> ids_;
-  Array<double> values_;
+  Array<const double> values_;
+  Columns columns_;
   Pattern pattern_;
 };
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "swarmlf/archive/archive.hpp"
 #include "swarmlf/kernels/arguments.hpp"
 
 namespace swarmlf::detail {
@@ -29,5 +30,10 @@ struct PerSide {
   T& operator[](Side side) { return side == Side::users ? users : items; }
   const T& operator[](Side side) const { return side == Side::users ? users : items; }
 };
+
+template <class Archive, class T>
+void transfer(const Fields<Archive>& field, PerSide<T>& both) {
+  for (const Side side : both_sides) field(name_of(side), both[side]);
+}
 
 }  // namespace swarmlf::detail

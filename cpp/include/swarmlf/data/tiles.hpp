@@ -18,7 +18,10 @@
 
 #include "swarmlf/base/array.hpp"
 #include "swarmlf/base/workers.hpp"
+#include "swarmlf/data/columns.hpp"
+#include "swarmlf/data/sides.hpp"
 #include "swarmlf/kernels/arguments.hpp"
+#include "swarmlf/linalg/dense.hpp"
 
 namespace swarmlf::detail {
 
@@ -87,11 +90,17 @@ struct Tiles {
   Array<std::uint64_t> starts;  ///< where each tile starts, and the end
   std::size_t bands = 0;
   std::size_t columns = 0;
+  Columns extras = {};  ///< in the order of the entries
 
   [[nodiscard]] std::span<const Entry> of(Part part) const {
     const Entry* boundary = entries.data() + starts[bands * columns];
     return {part == Part::validation ? boundary : entries.begin(),
             part == Part::training ? boundary : entries.end()};
+  }
+
+  /// The place in `entries`, and so in `extras`, of an entry of some tile.
+  [[nodiscard]] std::size_t position(const Entry& entry) const {
+    return static_cast<std::size_t>(&entry - entries.data());
   }
 
   /// Calls `task(entries)` on every tile of `part`, and adds up what it returns. Calls that run
@@ -126,5 +135,39 @@ struct Tiles {
     });
   }
 };
+
+/// A sparse matrix as solvers see it: users and then items are the rows of one numbering.
+struct TiledMatrix {
+  PerSide<RowRange> rows;
+  Tiles tiles;
+  Array<float> training_counts;  ///< the entries of each row
+  Array<float> all_counts;
+
+  [[nodiscard]] std::size_t row_count() const { return rows.items.end; }
+  [[nodiscard]] const Array<float>& counts(Part part) const {
+    return part == Part::all ? all_counts : training_counts;
+  }
+};
+
+template <class Archive>
+void transfer(const Fields<Archive>& field, RowRange& rows) {
+  auto& [begin, end] = rows;
+  field("begin", begin);
+  field("end", end);
+}
+
+template <class Archive>
+void transfer(const Fields<Archive>& field, TiledMatrix& matrix) {
+  auto& [rows, tiles, training_counts, all_counts] = matrix;
+  auto& [entries, starts, bands, columns, extras] = tiles;
+  field("rows", rows);
+  field("entries", entries);
+  field("starts", starts);
+  field("bands", bands);
+  field("columns", columns);
+  field("extras", extras);
+  field("training_counts", training_counts);
+  field("all_counts", all_counts);
+}
 
 }  // namespace swarmlf::detail

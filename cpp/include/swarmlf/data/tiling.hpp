@@ -38,33 +38,36 @@ class Grid {
     cut(streamed, counts, columns_ * blocks_, 1);
   }
 
-  /// Sorts `count` entries into tiles: entry k is `entry(k)`, in the part `part(k)`.
+  /// Sorts `count` entries into tiles: entry k is `entry(k)`, in the part `part(k)`. The `extras`
+  /// follow their entries.
   template <class MakeEntry, class WhichPart>
-  Tiles fill(std::size_t count, const MakeEntry& entry, const WhichPart& part, std::uint64_t seed,
-             const Workers& workers) const {
-    const std::size_t tile_count = bands_ * columns_;
-    const std::size_t half = tile_count * blocks_;
-    Tiles tiles{Array<Entry>(count), Array<std::uint64_t>(2 * tile_count + 1), bands_, columns_};
-    const Array<std::uint64_t> starts = sort_into_buckets(
-        count, 2 * half,
-        [&](std::size_t at) {
-          const Entry cell = entry(at);
-          return static_cast<std::size_t>(part(at)) * half + piece_[cell.user] + piece_[cell.item];
-        },
-        [&](std::size_t at, std::uint64_t position) { tiles.entries[position] = entry(at); },
-        workers);
+  Tiles fill(std::size_t count, const MakeEntry& entry, const WhichPart& part,
+             const Columns& extras, std::uint64_t seed, const Workers& workers) const {
+    const std::size_t tile_count = 2 * bands_ * columns_;
+    const auto block_of = [&, half = tile_count * blocks_ / 2](std::size_t at) {
+      const Entry cell = entry(at);
+      return static_cast<std::size_t>(part(at)) * half + piece_[cell.user] + piece_[cell.item];
+    };
+    Array<std::uint64_t> block_starts;
+    const auto arranged = [&]<class Element>(Array<Element> sorted, const auto& element) {
+      block_starts = sort_into_buckets(
+          count, tile_count * blocks_, block_of,
+          [&](std::size_t at, std::uint64_t position) { sorted[position] = element(at); }, workers);
+      shuffle_blocks(sorted, block_starts, seed, workers);
+      return sorted;
+    };
 
-    // Within a block, successive updates should touch different rows, so that they overlap in
-    // the processor's pipeline.
-    workers.for_each(2 * tile_count, [&](std::size_t tile) {
-      Random random(seed, Stream::shuffle, tile);
-      tiles.starts[tile] = starts[tile * blocks_];
-      for (std::size_t block = tile * blocks_; block < (tile + 1) * blocks_; ++block) {
-        random.shuffle(
-            std::span(tiles.entries.data() + starts[block], starts[block + 1] - starts[block]));
-      }
-    });
-    tiles.starts[2 * tile_count] = count;
+    Tiles tiles{.entries = arranged(Array<Entry>(count), entry),
+                .starts = Array<std::uint64_t>(tile_count + 1),
+                .bands = bands_,
+                .columns = columns_};
+    for (std::size_t tile = 0; tile <= tile_count; ++tile) {
+      tiles.starts[tile] = block_starts[tile * blocks_];
+    }
+    for (const auto& column : extras) {
+      tiles.extras[column.first] =
+          arranged(Array<double>(count), [&](std::size_t at) { return column.second[at]; });
+    }
     return tiles;
   }
 
@@ -76,6 +79,20 @@ class Grid {
   static constexpr double usual_tile = 16384;
   static constexpr std::size_t sparsest_tile = 64;
   static constexpr std::size_t smallest_block = 1024;
+
+  /// Within a block, successive updates should touch different rows, so that they overlap in the
+  /// processor's pipeline. The same seed moves any array's elements alike.
+  template <class Element>
+  void shuffle_blocks(Array<Element>& elements, const Array<std::uint64_t>& starts,
+                      std::uint64_t seed, const Workers& workers) const {
+    workers.for_each(2 * bands_ * columns_, [&](std::size_t tile) {
+      Random random(seed, Stream::shuffle, tile);
+      for (std::size_t block = tile * blocks_; block < (tile + 1) * blocks_; ++block) {
+        random.shuffle(
+            std::span(elements.data() + starts[block], starts[block + 1] - starts[block]));
+      }
+    });
+  }
 
   /// Cuts `rows` into runs with equal entries; run k gets the number k · stride.
   void cut(RowRange rows, std::span<const float> counts, std::size_t runs, std::size_t stride) {

@@ -1,4 +1,4 @@
-// The map between the caller's values and those that solvers see.
+// The map between the caller's values and those that solvers see. Nothing else knows its form.
 #pragma once
 
 #include <algorithm>
@@ -6,100 +6,95 @@
 #include <cstddef>
 #include <limits>
 #include <span>
-#include <vector>
 
+#include "swarmlf/archive/archive.hpp"
 #include "swarmlf/base/errors.hpp"
-#include "swarmlf/base/random.hpp"
 #include "swarmlf/base/workers.hpp"
+#include "swarmlf/data/outliers.hpp"
 
 namespace swarmlf::detail {
 
-/// Pulls in wild values. That leaves medians where they are, and keeps a few entries from setting
-/// the scale for all the others.
-struct Fence {
-  double low = -std::numeric_limits<double>::infinity();
-  double high = std::numeric_limits<double>::infinity();
-
-  /// Ten times the span of the middle 98% beyond it.
-  static Fence around(std::span<const double> values) {
-    std::vector<double> sample;
-    Random random(0, Stream::sketch);
-    for (std::size_t at = 0; at < std::min<std::size_t>(values.size(), 20000); ++at) {
-      sample.push_back(values[values.size() > 20000 ? random.next() % values.size() : at]);
-    }
-    std::sort(sample.begin(), sample.end());
-    const double bottom = sample[sample.size() / 100];
-    const double top = sample[sample.size() - 1 - sample.size() / 100];
-    return top > bottom ? Fence{bottom - 10 * (top - bottom), top + 10 * (top - bottom)} : Fence();
-  }
-
-  double operator()(double value) const { return std::clamp(value, low, high); }
-};
-
-struct Scale {
+/// score = (value − offset) / unit, and back again within the bounds.
+struct Transform {
   double offset = 0;
   double unit = 1;
   double mean = 0;  ///< the prediction where nothing is known
-  double low = 0;
-  double high = 0;
+  Interval bounds;
 
   [[nodiscard]] float inward(double value) const {
     return static_cast<float>((value - offset) / unit);
   }
   [[nodiscard]] double outward(double score) const {
-    return std::clamp(std::fma(score, unit, offset), low, high);
+    return bounds.clamp(std::fma(score, unit, offset));
   }
+  /// A difference of scores, such as an error or a bias, in the caller's units.
+  [[nodiscard]] double outward_size(double size) const { return size * unit; }
 
-  /// Widens the range of predictions to take in `values`.
-  void cover(std::span<const double> values) {
-    low = std::min(low, *std::min_element(values.begin(), values.end()));
-    high = std::max(high, *std::max_element(values.begin(), values.end()));
-  }
+  /// The size of the largest score that the bounds allow.
+  [[nodiscard]] float reach() const { return std::max(inward(bounds.high), -inward(bounds.low)); }
 
-  static Scale of(std::span<const double> values, Fence fence, bool standardize, bool centre,
-                  const Workers& workers) {
-    struct Summary {
-      double count = 0;
-      double sum = 0;
-      double squares = 0;
-      double low = std::numeric_limits<double>::infinity();
-      double high = -std::numeric_limits<double>::infinity();
-
-      void add(const Summary& part) {
-        count += part.count;
-        sum += part.sum;
-        squares += part.squares;
-        low = std::min(low, part.low);
-        high = std::max(high, part.high);
-      }
-    };
-    // Sums are taken from one of the values, so that a large shift costs no precision.
-    const double origin = fence(values[0]);
-    Summary all;
-    for (const Summary& part :
-         workers.map_ranges(values.size(), entry_grain, [&](std::size_t begin, std::size_t end) {
-           Summary some;
-           for (std::size_t at = begin; at < end; ++at) {
-             const double value = fence(values[at]);
-             const double shifted = value - origin;
-             some.add({1, shifted, shifted * shifted, value, value});
-           }
-           return some;
-         })) {
-      all.add(part);
-    }
-    const double largest = std::max(-all.low, all.high);
-    require(largest <= 1e140, "values are too large: the limit is 1e140");
-    require(standardize || largest <= 1e15, "values above 1e15 need standardize=True");
-
-    const double drift = all.sum / all.count;
-    const double variance = std::max(0.0, all.squares / all.count - drift * drift);
-    Scale scale{.mean = origin + drift, .low = all.low, .high = all.high};
-    if (centre) scale.offset = scale.mean;
-    const double spread = std::hypot(std::sqrt(variance), scale.mean - scale.offset);
-    if (standardize && spread > 0) scale.unit = spread;
-    return scale;
+  [[nodiscard]] bool is_sound() const {
+    return bounds.low <= bounds.high && unit > 0 &&
+           std::isfinite(offset + unit + mean + bounds.low + bounds.high);
   }
 };
+
+template <class Archive>
+void transfer(const Fields<Archive>& field, Transform& transform) {
+  auto& [offset, unit, mean, bounds] = transform;
+  field("offset", offset);
+  field("unit", unit);
+  field("mean", mean);
+  field("low", bounds.low);
+  field("high", bounds.high);
+}
+
+struct TransformPlan {
+  Interval limits;  ///< values beyond them are pulled in first
+  bool centre = true;
+  bool standardize = true;
+};
+
+inline Transform fit_transform(std::span<const double> values, const TransformPlan& plan,
+                               const Workers& workers) {
+  struct Moments {
+    double sum = 0;
+    double squares = 0;
+    Interval range = Interval::empty();
+
+    void add(const Moments& part) {
+      sum += part.sum;
+      squares += part.squares;
+      range.cover(part.range);
+    }
+  };
+  // Sums are taken from one of the values, so that a large shift costs no precision.
+  const double origin = plan.limits.clamp(values[0]);
+  const auto moments_of = [&](std::size_t begin, std::size_t end) {
+    Moments some;
+    for (std::size_t at = begin; at < end; ++at) {
+      const double value = plan.limits.clamp(values[at]);
+      const double shifted = value - origin;
+      some.add({.sum = shifted, .squares = shifted * shifted, .range = {value, value}});
+    }
+    return some;
+  };
+  Moments all;
+  for (const Moments& part : workers.map_ranges(values.size(), entry_grain, moments_of)) {
+    all.add(part);
+  }
+  const double largest = std::max(-all.range.low, all.range.high);
+  require(largest <= 1e140, "values are too large: the limit is 1e140");
+  require(plan.standardize || largest <= 1e15, "values above 1e15 need standardize=True");
+
+  const auto count = static_cast<double>(values.size());
+  const double drift = all.sum / count;
+  const double variance = std::max(0.0, all.squares / count - drift * drift);
+  Transform transform{.mean = origin + drift, .bounds = all.range};
+  if (plan.centre) transform.offset = transform.mean;
+  const double spread = std::hypot(std::sqrt(variance), transform.mean - transform.offset);
+  if (plan.standardize && spread > 0) transform.unit = spread;
+  return transform;
+}
 
 }  // namespace swarmlf::detail

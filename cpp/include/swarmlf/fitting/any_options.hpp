@@ -1,4 +1,4 @@
-// The options of any solver, for code that learns which one it has at run time.
+// The options of any kind of model, for code that learns which one it has at run time.
 #pragma once
 
 #include <cstddef>
@@ -6,8 +6,10 @@
 #include <string_view>
 #include <type_traits>
 #include <variant>
+#include <vector>
 
-#include "swarmlf/fitting/pslf.hpp"
+#include "swarmlf/fitting/pslf_options.hpp"
+#include "swarmlf/model/model.hpp"
 #include "swarmlf/solvers/adam.hpp"
 #include "swarmlf/solvers/anlf.hpp"
 #include "swarmlf/solvers/plfa.hpp"
@@ -20,11 +22,12 @@ class AnyOptions {
                                NlfOptions, AnlfOptions>;
 
   /// Checks every field.
-  template <std::derived_from<CommonOptions> Options>
+  template <class Options>
+    requires requires { Options::kind; }
   AnyOptions(const Options& options)  // NOLINT(*-explicit-*)
       : options_(with_settings(options, {})) {}
 
-  /// The defaults of the solver named `kind`, or its paper's settings.
+  /// The defaults of the model named `kind`, or its paper's settings.
   template <std::size_t Index = 0>
   static AnyOptions named(std::string_view kind, bool paper = false) {
     if constexpr (Index == std::variant_size_v<Variant>) {
@@ -32,8 +35,25 @@ class AnyOptions {
     } else {
       using Options = std::variant_alternative_t<Index, Variant>;
       if (kind != Options::kind) return named<Index + 1>(kind, paper);
-      return paper ? Options::paper() : Options();
+      if constexpr (requires { Options::paper(); }) {
+        if (paper) return Options::paper();
+      }
+      require(!paper, std::string(kind) + " has no published form");
+      return Options();
     }
+  }
+
+  /// Those that a model was fitted with. A setting that its release lacked gets the value that was
+  /// in force then, whatever the default is now.
+  static AnyOptions of(const Model& model) {
+    const AnyOptions defaults = named(model.kind);
+    Settings settings = model.settings;
+    for (const SettingInfo& info : defaults.describe()) {
+      const Setting& setting = info.setting;
+      if (setting.formerly) settings.emplace(setting.name, *setting.formerly);
+      Reader::check(settings.contains(setting.name), "settings." + std::string(setting.name));
+    }
+    return defaults.with(settings);
   }
 
   template <class Visit>
@@ -51,36 +71,16 @@ class AnyOptions {
         [&](const auto& options) -> AnyOptions { return with_settings(options, changes); });
   }
 
+  [[nodiscard]] std::vector<SettingInfo> describe() const {
+    return visit([](const auto& options) { return describe_all(options); });
+  }
+
   [[nodiscard]] Settings settings() const {
     return visit([](const auto& options) { return settings_of(options); });
   }
 
   [[nodiscard]] std::string kind() const {
     return visit([](const auto& options) { return std::string(options.kind); });
-  }
-
-  [[nodiscard]] const CommonOptions& common() const {
-    return visit([](const CommonOptions& options) -> const CommonOptions& { return options; });
-  }
-
-  [[nodiscard]] bool nonnegative() const {
-    return visit([]<class Options>(const Options&) {
-      return std::is_base_of_v<NonnegativeOptions, Options>;
-    });
-  }
-
-  [[nodiscard]] Training prepare(const Problem& problem, const Workers& workers, Log& log) const {
-    return {problem, common(), workers, log,
-            visit([](const auto& options) { return options.spare_matrices; })};
-  }
-
-  Stop train(Training& training) const {
-    return visit([&](const auto& options) { return detail::train(training, options); });
-  }
-
-  /// Continues from the best factors with the settings already tuned; `effort` multiplies the work.
-  void resume(Training& training, int effort) const {
-    visit([&](const auto& options) { detail::resume(training, options, effort); });
   }
 
  private:

@@ -1,5 +1,4 @@
-// All that a worker needs to run trials. It packs into one block of bytes, which other processes
-// can map and use in place.
+// The trials of a solver on one problem.
 #pragma once
 
 #include <cstdint>
@@ -8,101 +7,96 @@
 #include <string_view>
 #include <utility>
 
-#include "swarmlf/fitting/any_options.hpp"
-#include "swarmlf/model/model_file.hpp"
-#include "swarmlf/swarm/search.hpp"
+#include "swarmlf/fitting/solver.hpp"
+#include "swarmlf/swarm/master.hpp"
 
 namespace swarmlf::detail {
 
-struct Study {
-  Problem problem;
+/// Everything that a trial reads. Being one struct, it reaches a worker whole.
+struct TrialInputs {
   std::string kind;
-  Settings settings;  ///< those of a trial, before its position is applied
-  Snapshot start;     ///< without factors, every trial starts from the same random ones
+  Settings settings;  ///< before a position is applied
+  Problem problem;
+  Outcome start;  ///< without factors, every trial starts from the same random ones
+};
 
-  [[nodiscard]] AnyOptions options_at(const Settings& position) const {
-    return AnyOptions::named(kind).with(settings).with(position);
+template <class Archive>
+void transfer(const Fields<Archive>& field, TrialInputs& inputs) {
+  auto& [kind, settings, problem, start] = inputs;
+  field("kind", kind);
+  field("settings", settings);
+  field("problem", problem);
+  field("start", start);
+}
+
+class SolverStudy : public Study {
+ public:
+  explicit SolverStudy(TrialInputs inputs) : inputs_(std::move(inputs)) {}
+
+  [[nodiscard]] Solver solver_at(const Settings& position) const {
+    return solver_for(AnyOptions::named(inputs_.kind).with(inputs_.settings).with(position));
   }
 
-  Stop solve(const AnyOptions& options, Training& training) const {
-    if (!start.factors.empty()) training.start_from(start);
-    return options.train(training);
+  Stop solve(const Solver& solver, Training& training) const {
+    if (!inputs_.start.snapshot.factors.empty()) {
+      Outcome start = inputs_.start;
+      start.error = worst_error;  // a trial is judged by its own end
+      training.adopt(start);
+    }
+    return solver.train(training);
   }
 
-  /// One fit. A diverging one scores worst. `keep`, if given, takes its factors if they are better.
-  Trial run(const Settings& position, const Workers& workers,
-            std::pair<Settings, Snapshot>* keep = nullptr) const {
+  /// The trial, and what it found.
+  [[nodiscard]] std::pair<Trial, Outcome> attempt(const Settings& position,
+                                                  const Workers& workers) const {
     Log log;
-    const AnyOptions options = options_at(position);
-    Training training = options.prepare(problem, workers, log);
+    const Solver solver = solver_at(position);
+    Training training = solver.prepare(inputs_.problem, workers, log);
     Trial trial;
     try {
-      trial.stop = solve(options, training);
+      trial.stop = solve(solver, training);
     } catch (const Diverged&) {
       trial.stop = Stop::diverged;
     }
-    if (trial.stop != Stop::diverged) trial.error = training.outward(training.best.error);
-    if (keep != nullptr && std::isfinite(trial.error) && training.best.error < keep->second.error)
-      *keep = {position, training.best};
-    trial.steps = static_cast<int>(log.history.size());
+    if (trial.stop != Stop::diverged) {
+      trial.error = inputs_.problem.transform.outward_size(training.best().error);
+    }
+    trial.steps = static_cast<int>(log.history().size());
     trial.seconds = log.seconds();
-    return trial;
+    return {trial, training.best()};
   }
 
-  /// Of the entries and their split, and the same on every instruction set.
-  [[nodiscard]] std::uint32_t fingerprint() const {
-    const Tiles& tiles = problem.tiles;
-    return crc32(bytes_of(tiles.entries.data(), tiles.entries.size()),
-                 crc32(bytes_of(tiles.starts.data(), tiles.starts.size()),
-                       crc32(bytes_of(&problem.scale, 1))));
+  [[nodiscard]] Trial run(const Settings& position, const Workers& workers) const override {
+    return attempt(position, workers).first;
   }
 
-  void pack(const Sink& sink) const {
+  void pack(const Sink& sink) const override {
     Writer writer(format, version);
-    Study(*this).transfer(writer);
+    TrialInputs inputs = inputs_;
+    transfer(Fields<Writer>{writer}, inputs);
     writer.write(sink);
   }
 
-  /// The study points into `bytes`, and never writes to them.
-  static Study unpack(std::string_view bytes, std::shared_ptr<const void> owner) {
-    Reader reader(bytes, std::move(owner), format, version);
-    Study study;
-    study.transfer(reader);
-    return study;
+  [[nodiscard]] std::uint32_t fingerprint() const override {
+    const Tiles& tiles = inputs_.problem.matrix.tiles;
+    std::uint32_t sum = crc32(bytes_of(&inputs_.problem.transform, 1));
+    sum = crc32(bytes_of(tiles.starts.data(), tiles.starts.size()), sum);
+    return crc32(bytes_of(tiles.entries.data(), tiles.entries.size()), sum);
   }
 
  private:
-  // Packed studies are never stored, but a worker may run another release than its master.
-  static constexpr std::string_view format = "swarmlf-study";
-  static constexpr int version = 1;
-
-  template <class Archive>
-  void transfer(Archive& archive) {
-    archive.field("kind", kind);
-    archive.field("settings", settings);
-    archive.field("entries", problem.tiles.entries);
-    archive.field("starts", problem.tiles.starts);
-    archive.field("bands", problem.tiles.bands);
-    archive.field("columns", problem.tiles.columns);
-    archive.field("training_counts", problem.training_counts);
-    archive.field("biases", problem.baseline.biases);
-    archive.field("noise_ratios", problem.baseline.noise_ratios);
-    archive.field("deviation", problem.baseline.deviation);
-    archive.field("mean_absolute", problem.baseline.mean_absolute);
-    archive.field("residual_scale", problem.residual_scale);
-    archive.field("features", problem.features);
-    archive.field("start.factors", start.factors);
-    archive.field("start.noise", start.noise);
-    archive.field("tuned", start.tuned);
-    detail::transfer(archive, problem.scale);
-    detail::transfer(archive, start.blend);
-    for (const Side side : both_sides) {
-      archive.field(name_of(side) + ".begin", problem.rows[side].begin);
-      archive.field(name_of(side) + ".end", problem.rows[side].end);
-      archive.field(name_of(side) + ".penalty", problem.baseline.penalty[side]);
-      archive.field(name_of(side) + ".ridges", start.ridges[side]);
-    }
-  }
+  TrialInputs inputs_;
 };
+
+/// The study points into `bytes`, which `owner` keeps alive, and never writes to them.
+inline std::shared_ptr<const Study> unpack_study(std::string_view bytes,
+                                                 std::shared_ptr<const void> owner) {
+  Reader reader(bytes, std::move(owner), Study::format, Study::version);
+  require<FormatError>(reader.version() == Study::version,
+                       "the master runs an older swarmlf than this worker");
+  TrialInputs inputs;
+  transfer(Fields<Reader>{reader}, inputs);
+  return std::make_shared<SolverStudy>(std::move(inputs));
+}
 
 }  // namespace swarmlf::detail

@@ -8,12 +8,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 
 #include "swarmlf/base/array.hpp"
 #include "swarmlf/data/sides.hpp"
-#include "swarmlf/kernels/arguments.hpp"
 
 namespace swarmlf::detail {
 
@@ -28,6 +26,12 @@ struct Layout {
   /// The lane that multiplies the other side's bias.
   static constexpr std::size_t unit_lane(Side side) { return bias_lane(other(side)); }
 
+  /// gain · bias = bias + (gain − 1) · bias, so as a factor the gain is gain − 1 on a user, and the
+  /// bias on an item.
+  static double gain_factor(Side side, const float* row) {
+    return row[1] - (side == Side::users ? 1.0 : 0.0);
+  }
+
   [[nodiscard]] std::size_t first_factor() const { return biases ? 2 : 0; }
   [[nodiscard]] std::size_t used_lanes() const { return first_factor() + rank - (gain ? 1 : 0); }
   [[nodiscard]] std::size_t width() const { return (used_lanes() + lanes - 1) / lanes * lanes; }
@@ -39,32 +43,12 @@ struct Layout {
   }
 };
 
-/// How hard the rows of one side are shrunk.
-struct Penalty {
-  double reg = 0;       ///< λ
-  double exponent = 1;  ///< on the row's entries n
-  double pivot = 1;     ///< the n at which the exponent makes no difference
-  double bias = 0;
-
-  /// λ√n at an exponent of 0.5, and λn at an exponent and pivot of 1.
-  [[nodiscard]] double on_factors(double count) const {
-    return reg * std::sqrt(pivot) * std::pow(count / pivot, exponent);
-  }
-
-  [[nodiscard]] kernels::Head head(const Layout& layout, Side side) const {
-    constexpr float gain_penalty = 10;
-    kernels::Head head{};
-    head.is_free.fill(1);
-    head.is_factor.fill(1);
-    if (layout.biases) {
-      const bool learns_gain = layout.gain && side == Side::users;
-      head.is_factor[0] = head.is_factor[1] = 0;
-      head.penalty[Layout::bias_lane(side)] = static_cast<float>(bias);
-      head.penalty[Layout::unit_lane(side)] = learns_gain ? gain_penalty : 0;
-      head.is_free[Layout::unit_lane(side)] = learns_gain ? 1 : 0;
-    }
-    return head;
-  }
-};
+template <class Archive>
+void transfer(const Fields<Archive>& field, Layout& layout) {
+  auto& [rank, biases, gain] = layout;
+  field("rank", rank);
+  field("biases", biases);
+  field("gain", gain);
+}
 
 }  // namespace swarmlf::detail

@@ -1,40 +1,42 @@
 // A fitted model, from whichever solver. It never changes, so many threads may use it at once.
+// Copies share its arrays, and none can write to them.
 #pragma once
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
-#include "swarmlf/base/table.hpp"
+#include "swarmlf/base/history.hpp"
+#include "swarmlf/base/value.hpp"
 #include "swarmlf/data/ratings.hpp"
 #include "swarmlf/data/transform.hpp"
+#include "swarmlf/model/blend.hpp"
 #include "swarmlf/model/layout.hpp"
-#include "swarmlf/objective/blend.hpp"
-#include "swarmlf/objective/pattern_features.hpp"
-#include "swarmlf/training/progress.hpp"
+#include "swarmlf/model/pattern_prior.hpp"
+#include "swarmlf/model/row_objective.hpp"
 
 namespace swarmlf::detail {
 
 struct ModelSide {
   std::shared_ptr<const IdTable> ids;
-  Matrix rows;  ///< one for each id, and a last one for every unknown id
-  Penalty penalty;
-
-  // The pattern prior; empty without one.
-  Matrix votes;
-  Matrix prior_map;
-  Array<double> ridges;
-  LogCounts log_counts;
+  ConstMatrix rows;  ///< one for each id, and a last one for every unknown id
 
   [[nodiscard]] std::uint32_t count() const { return static_cast<std::uint32_t>(ids->size()); }
-  [[nodiscard]] std::uint32_t row_index(std::uint32_t index) const {
-    return std::min(index, count());
+  [[nodiscard]] const float* row(std::uint32_t index) const {
+    return rows.row(std::min(index, count()));
   }
-  [[nodiscard]] const float* row(std::uint32_t index) const { return rows.row(row_index(index)); }
+};
+
+/// What `tune` was asked to search, so that an update can search again.
+struct SearchPlan {
+  Ranges ranges;
+  Settings swarm;
 };
 
 struct Model {
@@ -44,17 +46,18 @@ struct Model {
   History history;
   Stop stop = Stop::max_steps;
   double validation_error = worst_error;  ///< infinite if nothing was held out
-
-  std::size_t tuned_entries = 0;  ///< how many entries there were when the settings were chosen
+  std::size_t tuned_entries = 0;          ///< how many there were when the settings were chosen
 
   Layout layout;
-  Scale scale;
-  kernels::Loss loss;
-  Blend blend;  ///< already applied to the rows
-  double noise = 1;
-  bool nonnegative = false;
+  Transform transform;
   PerSide<ModelSide> sides;
-  Pattern rated;  ///< empty if it was left out of the file
+
+  // The optional parts, which `each_part` in model_file.hpp lists.
+  std::optional<RowObjective> objective;
+  std::optional<Pattern> rated;
+  std::optional<PatternPrior> prior;
+  std::optional<Blend> blend;  ///< already applied to the rows and the prior's maps
+  std::optional<SearchPlan> search;
 
   [[nodiscard]] double predict(const Id& user, const Id& item) const {
     const std::uint32_t user_index = sides.users.ids->find(user);
@@ -76,22 +79,26 @@ struct Model {
 
   [[nodiscard]] Array<double> predict(const Ratings& pairs, const Workers& workers = {}) const {
     Array<double> predictions(pairs.size());
-    predict(pairs.ids(Side::users).indices_in(*sides.users.ids),
-            pairs.ids(Side::items).indices_in(*sides.items.ids), predictions, workers);
+    predict(indices_of(pairs, Side::users), indices_of(pairs, Side::items), predictions, workers);
     return predictions;
   }
 
+  /// The index here, or `unknown_id`, of each entry's id.
+  [[nodiscard]] Array<const std::uint32_t> indices_of(const Ratings& entries, Side side) const {
+    return entries.ids(side).indices_in(*sides[side].ids);
+  }
+
   /// The rank's columns for each id, in the caller's units. A prediction before clipping is
-  /// scale.offset + user bias + item bias + the product of the two rows.
+  /// the offset + user bias + item bias + the product of the two rows.
   [[nodiscard]] Array<double> factors(Side side) const {
     Array<double> result(sides[side].count() * layout.rank);
     double* out = result.data();
-    const double unit = std::sqrt(scale.unit);
+    const double unit = std::sqrt(transform.outward_size(1));
     for (std::uint32_t index = 0; index < sides[side].count(); ++index) {
       const float* row = sides[side].row(index);
       for (std::size_t lane = layout.first_factor(); lane < layout.used_lanes(); ++lane)
         *out++ = unit * row[lane];
-      if (layout.gain) *out++ = unit * (row[1] - (side == Side::users ? 1.0 : 0.0));
+      if (layout.gain) *out++ = unit * Layout::gain_factor(side, row);
     }
     return result;
   }
@@ -99,31 +106,15 @@ struct Model {
   [[nodiscard]] Array<double> biases(Side side) const {
     Array<double> result(sides[side].count(), 0.0);
     for (std::uint32_t index = 0; layout.biases && index < sides[side].count(); ++index) {
-      result[index] = scale.unit * sides[side].row(index)[Layout::bias_lane(side)];
+      result[index] = transform.outward_size(sides[side].row(index)[Layout::bias_lane(side)]);
     }
     return result;
   }
 
   /// Sets `row` to the centre of a row of `side` whose known entries are with `partners`.
   void centre(Side side, std::span<const std::uint32_t> partners, float* row) const {
-    const Matrix& map = sides[side].prior_map;
     layout.make_neutral(side, row);
-    if (map.empty()) return;
-    const Matrix& votes = sides[other(side)].votes;
-    Array<float> features(votes.width, 0.0F);
-    for (const std::uint32_t partner : partners) {
-      kernels::active().add_scaled(features.data(), 1, votes.row(partner), votes.width,
-                                   features.data());
-    }
-    finish_features(features.data(), votes.width, static_cast<float>(partners.size()),
-                    sides[side].log_counts);
-    kernels::active().multiply({.left = features.data(),
-                                .row_stride = votes.width,
-                                .rows = 1,
-                                .depth = votes.width,
-                                .right = map.row(0),
-                                .width = map.width,
-                                .product = row});
+    if (prior) prior->centre(side, partners, row);
   }
 
  private:
@@ -143,7 +134,7 @@ struct Model {
                               sides.items.rows.row(0), layout.width(), scores.data());
       for (std::size_t at = 0; at < size; ++at) {
         const bool nothing_known = cells[at].user == no_user && cells[at].item == no_item;
-        out[begin + at] = nothing_known ? scale.mean : scale.outward(scores[at]);
+        out[begin + at] = nothing_known ? transform.mean : transform.outward(scores[at]);
       }
     }
   }

@@ -23,10 +23,11 @@ class Newcomer {
            std::span<const double> values)
       : model_(model), side_(side), row_(model.layout.width()) {
     require(partners.size() == values.size(), "ids and values must have the same length");
+    require(model.objective.has_value(), "this model cannot place newcomers");
     std::unordered_set<std::uint32_t> seen(partners.size());
     for (std::size_t at = partners.size(); at-- > 0;) {
       if (partners[at] >= model.sides[other(side)].count() || std::isnan(values[at])) continue;
-      const float value = model.scale.inward(values[at]);
+      const float value = model.transform.inward(values[at]);
       require(std::abs(value) < 1e15F, "values must be finite, and on the scale of those fitted");
       if (!seen.insert(partners[at]).second) continue;
       partners_.push_back(partners[at]);
@@ -43,7 +44,7 @@ class Newcomer {
   [[nodiscard]] std::size_t known_entries() const { return partners_.size(); }
 
   [[nodiscard]] double predict(std::uint32_t partner) const {
-    return model_.scale.outward(
+    return model_.transform.outward(
         dot(row_.data(), model_.sides[other(side_)].row(partner), row_.size()));
   }
 
@@ -56,7 +57,7 @@ class Newcomer {
 
  private:
   [[nodiscard]] std::vector<float> penalty_by_lane() const {
-    const Penalty& penalty = model_.sides[side_].penalty;
+    const Penalty& penalty = model_.objective->penalties[side_];
     const kernels::Head head = penalty.head(model_.layout, side_);
     const double on_factors = penalty.on_factors(static_cast<double>(partners_.size()));
     std::vector<float> by_lane(row_.size(), static_cast<float>(on_factors));
@@ -70,7 +71,7 @@ class Newcomer {
   /// reweighting.
   void solve() {
     constexpr int reweightings = 5;
-    const kernels::Loss loss = model_.loss;
+    const kernels::Loss loss = model_.objective->loss;
     Array<float> centre(row_.size());
     model_.centre(side_, partners_, centre.data());
     std::vector<float> weights(partners_.size(), loss.slope);
@@ -81,7 +82,7 @@ class Newcomer {
                              .weights = weights.data()};
     RowSolver solver(penalty_by_lane());
     for (int round = 0;; ++round) {
-      if (model_.nonnegative) {
+      if (model_.objective->nonnegative) {
         solver.solve_nonnegative(entries, centre.data(), row_.data());
       } else {
         solver.solve(entries, {.centre = centre.data(), .mean = row_.data()});

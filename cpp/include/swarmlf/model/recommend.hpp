@@ -44,20 +44,20 @@ inline Ranking rank_predictions(const Model& model, Side side, std::span<const Q
                                 const RankOptions& options, const Workers& workers) {
   Ranking ranking = top_n(queries, model.sides[side].rows,
                           options.candidates(model.sides[side].count()), options.n, workers);
-  for (double& score : ranking.scores) score = model.scale.outward(score);
+  for (double& score : ranking.scores) score = model.transform.outward(score);
   return ranking;
 }
 
 inline Ranking recommend(const Model& model, std::span<const std::uint32_t> users,
                          const RankOptions& options = {}, const Workers& workers = {}) {
-  require(!options.skip_rated || !model.rated.empty(),
+  require(!options.skip_rated || model.rated,
           "this model was saved without who rated what, so it cannot skip rated items: pass "
           "skip_rated=False");
   std::vector<Query> queries(users.size());
   for (std::size_t at = 0; at < users.size(); ++at) {
     queries[at].row = model.sides.users.row(users[at]);
     if (options.skip_rated && users[at] < model.sides.users.count())
-      queries[at].skipped = model.rated.of(users[at]);
+      queries[at].skipped = model.rated->of(users[at]);
   }
   return rank_predictions(model, Side::items, queries, options, workers);
 }
@@ -80,7 +80,8 @@ inline std::vector<Recommendation> recommend(const Model& model, const Id& user,
   return list;
 }
 
-/// The nearest ids of the same side by the cosine of their factors, leaving out the query itself.
+/// The nearest ids of the same side by the cosine of their `Model::factors`, leaving out the query
+/// itself.
 inline Ranking similar(const Model& model, Side side, std::span<const std::uint32_t> indices,
                        const RankOptions& options = {}, const Workers& workers = {}) {
   const ModelSide& own = model.sides[side];
@@ -88,7 +89,9 @@ inline Ranking similar(const Model& model, Side side, std::span<const std::uint3
   for_rows({0, own.count()}, workers, [&](std::size_t index) {
     float* row = directions.row(index);
     std::copy_n(own.rows.row(index), directions.width, row);
+    const auto gain = static_cast<float>(Layout::gain_factor(side, row));
     std::fill_n(row, model.layout.first_factor(), 0.0F);
+    if (model.layout.gain) row[1] = gain;
     normalise(row, directions.width);
   });
   std::vector<Query> queries(indices.size());

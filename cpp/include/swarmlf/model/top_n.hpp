@@ -35,7 +35,7 @@ class TopN {
  public:
   static constexpr std::size_t block = 64;
 
-  TopN(const Matrix& rows, std::span<const std::uint32_t> candidates, std::size_t n)
+  TopN(const ConstMatrix& rows, std::span<const std::uint32_t> candidates, std::size_t n)
       : rows_(rows),
         candidates_(candidates),
         n_(std::min(n, candidates.size())),
@@ -128,7 +128,7 @@ class TopN {
     }
   }
 
-  const Matrix& rows_;
+  const ConstMatrix& rows_;
   std::span<const std::uint32_t> candidates_;
   std::size_t n_;
   Array<std::uint64_t> skipped_;  ///< for each candidate, a bit for each query that skips it
@@ -140,7 +140,7 @@ class TopN {
 
 /// Puts first the candidates that the average query likes, so that lists fill with good ones at
 /// once and few later candidates get in.
-inline void order_by_promise(std::span<const Query> queries, const Matrix& rows,
+inline void order_by_promise(std::span<const Query> queries, const ConstMatrix& rows,
                              std::vector<std::uint32_t>& candidates) {
   Array<float> sum(rows.width, 0.0F);
   for (std::size_t at = 0; at < queries.size(); at += queries.size() / 256 + 1) {
@@ -156,7 +156,7 @@ inline void order_by_promise(std::span<const Query> queries, const Matrix& rows,
   for (std::size_t at = 0; at < keyed.size(); ++at) candidates[at] = keyed[at].second;
 }
 
-inline Ranking top_n(std::span<const Query> queries, const Matrix& rows,
+inline Ranking top_n(std::span<const Query> queries, const ConstMatrix& rows,
                      std::vector<std::uint32_t> candidates, std::size_t n, const Workers& workers) {
   require(n > 0 && n <= max_ids, "n must be from 1 to 2,147,483,646");
   require_memory(static_cast<double>(queries.size()) * static_cast<double>(n) * 24,

@@ -1,5 +1,8 @@
 // A quick model of biases alone. Solvers start from it, and it measures what would otherwise
 // need tuning: how far biases should shrink, and how noisy each user is.
+//
+// With noise of variance σ² and biases of variance τ², a row with n entries whose residuals add up
+// to s has the bias s / (n + σ²/τ²). The sides take turns, and each estimates its own σ²/τ².
 #pragma once
 
 #include <algorithm>
@@ -8,101 +11,124 @@
 #include <numeric>
 #include <span>
 
-#include "swarmlf/data/sides.hpp"
+#include "swarmlf/base/constants.hpp"
 #include "swarmlf/data/tiles.hpp"
-#include "swarmlf/linalg/dense.hpp"
 
 namespace swarmlf::detail {
 
-struct Baseline {
+struct BiasModel {
   Array<float> biases;
-  Array<float> noise_ratios;  ///< each user's residual variance over that of all users
-  PerSide<double> penalty{5, 5};
-  double deviation = 1;  ///< root mean square residual
+  Array<float> noise_ratios;      ///< each user's residual variance over that of all users
+  PerSide<double> penalty{5, 5};  ///< σ²/τ²
+  double deviation = 1;           ///< root mean square residual
   double mean_absolute = 1;
-};
 
-struct Shrinkage {
-  double penalty = 5;  ///< σ²/τ²
-  double noise = 0;    ///< σ²
-};
-
-/// What makes the rows' residual sums most likely, by MacKay's iteration.
-inline Shrinkage likeliest_shrinkage(RowRange rows, std::span<const float> counts,
-                                     std::span<const double> sums, double squares, double entries,
-                                     double guess) {
-  Shrinkage found{guess};
-  auto& [penalty, noise] = found;
-  for (int round = 0; round < 8; ++round) {
-    double explained = 0;
-    double bias_squares = 0;
-    double determined = 0;
-    for (std::size_t row = rows.begin; row < rows.end; ++row) {
-      const double inverse = 1 / (counts[row] + penalty);
-      const double bias = sums[row] * inverse;
-      explained += sums[row] * bias;
-      bias_squares += bias * bias;
-      determined += counts[row] * inverse;
-    }
-    noise = std::max(0.0, squares - explained) / entries;
-    penalty = std::clamp(noise * determined / std::max(bias_squares, 1e-30), 1e-6, 1e3);
+  [[nodiscard]] double residual(const Entry& entry) const {
+    return entry.value - biases[entry.user] - biases[entry.item];
   }
-  return found;
+};
+
+template <class Archive>
+void transfer(const Fields<Archive>& field, BiasModel& model) {
+  auto& [biases, noise_ratios, penalty, deviation, mean_absolute] = model;
+  field("biases", biases);
+  field("noise_ratios", noise_ratios);
+  field("penalty", penalty);
+  field("deviation", deviation);
+  field("mean_absolute", mean_absolute);
 }
 
-inline Baseline fit_baseline(const Tiles& tiles, const PerSide<RowRange>& rows,
-                             std::span<const float> counts, bool with_biases,
-                             const Workers& workers) {
-  Baseline baseline{Array<float>(counts.size(), 0.0F), Array<float>(counts.size(), 1.0F)};
-  float* const biases = baseline.biases.data();
-  const auto entries = static_cast<double>(tiles.of(Part::training).size());
-  struct Terms {
-    double for_row;
-    double for_total;
-  };
-  Array<double> sums(counts.size());
-  const auto sum_residuals = [&](Side side, const auto& terms) {
-    std::fill(sums.begin(), sums.end(), 0.0);
-    return tiles.sum(Part::training, workers, [&](std::span<const Entry> tile) {
+class BiasFit {
+ public:
+  BiasFit(const TiledMatrix& matrix, const Workers& workers)
+      : matrix_(matrix),
+        workers_(workers),
+        counts_(matrix.training_counts),
+        entries_(static_cast<double>(matrix.tiles.of(Part::training).size())),
+        sums_(matrix.row_count()),
+        model_{.biases = Array<float>(matrix.row_count(), 0.0F),
+               .noise_ratios = Array<float>(matrix.row_count(), 1.0F)} {}
+
+  /// Without biases, it only measures the noise.
+  BiasModel run(bool with_biases) {
+    constexpr int most_passes = 100;
+    PerSide<double> noises{worst_error, worst_error};
+    bool gaining = with_biases;
+    for (int pass = 0; gaining && pass < most_passes; ++pass) {
+      const Side side = pass % 2 == 0 ? Side::items : Side::users;
+      const double noise = fit_side(side);
+      gaining = noise < constants::bias_pass_gain * noises[side];
+      noises[side] = noise;
+    }
+    measure_noise();
+    return model_;
+  }
+
+ private:
+  /// Sets `sums_` to each row's sum of `for_row(residual)`, and returns the sum of `for_total`.
+  template <class ForRow, class ForTotal>
+  double sum_residuals(Side side, const ForRow& for_row, const ForTotal& for_total) {
+    std::fill(sums_.begin(), sums_.end(), 0.0);
+    return matrix_.tiles.sum(Part::training, workers_, [&](std::span<const Entry> tile) {
       double total = 0;
       for (const Entry& entry : tile) {
-        const double residual = entry.value - biases[entry.user] - biases[entry.item];
-        const auto [for_row, for_total] = terms(residual);
-        sums[row_of(entry, side)] += for_row;
-        total += for_total;
+        const double residual = model_.residual(entry);
+        sums_[row_of(entry, side)] += for_row(residual);
+        total += for_total(residual);
       }
       return total;
     });
-  };
+  }
 
-  // Three passes settle noisy data. Where biases explain nearly everything it takes more.
-  PerSide<double> noises{1e300, 1e300};
-  bool gaining = with_biases;
-  for (int pass = 0; gaining && pass < 100; ++pass) {
-    const Side side = pass % 2 == 0 ? Side::items : Side::users;
-    std::fill(biases + rows[side].begin, biases + rows[side].end, 0.0F);
-    const double squares = sum_residuals(side, [](double e) { return Terms{e, e * e}; });
-    const Shrinkage found =
-        likeliest_shrinkage(rows[side], counts, sums, squares, entries, baseline.penalty[side]);
-    baseline.penalty[side] = found.penalty;
-    gaining = found.noise < 0.9 * noises[side];
-    noises[side] = found.noise;
-    for (std::size_t row = rows[side].begin; row < rows[side].end; ++row) {
-      biases[row] = static_cast<float>(sums[row] / (counts[row] + baseline.penalty[side]));
+  /// Finds the likeliest σ²/τ² by MacKay's iteration, and returns σ².
+  double fit_side(Side side) {
+    constexpr int rounds = 8;
+    const RowRange rows = matrix_.rows[side];
+    std::fill_n(&model_.biases[rows.begin], rows.size(), 0.0F);
+    const double squares =
+        sum_residuals(side, [](double e) { return e; }, [](double e) { return e * e; });
+    double& penalty = model_.penalty[side];
+    double noise = 0;
+    for (int round = 0; round < rounds; ++round) {
+      double explained = 0;
+      double bias_squares = 0;
+      double determined = 0;
+      for (std::size_t row = rows.begin; row < rows.end; ++row) {
+        const double inverse = 1 / (counts_[row] + penalty);
+        const double bias = sums_[row] * inverse;
+        explained += sums_[row] * bias;
+        bias_squares += bias * bias;
+        determined += counts_[row] * inverse;
+      }
+      noise = std::max(0.0, squares - explained) / entries_;
+      penalty = std::clamp(noise * determined / std::max(bias_squares, 1e-30), 1e-6, 1e3);
+    }
+    for (std::size_t row = rows.begin; row < rows.end; ++row) {
+      model_.biases[row] = static_cast<float>(sums_[row] / (counts_[row] + penalty));
+    }
+    return noise;
+  }
+
+  void measure_noise() {
+    const double absolutes = sum_residuals(
+        Side::users, [](double e) { return e * e; }, [](double e) { return std::abs(e); });
+    const double squares = std::accumulate(sums_.begin(), sums_.end(), 0.0);
+    const double variance = std::max(squares / entries_, 1e-12);
+    model_.mean_absolute = absolutes / entries_;
+    model_.deviation = std::sqrt(variance);
+    const double typical = constants::noise_prior_entries;
+    for (std::size_t user = 0; user < matrix_.rows.users.end; ++user) {
+      const double ratio = (sums_[user] / variance + typical) / (counts_[user] + typical);
+      model_.noise_ratios[user] = static_cast<float>(std::clamp(ratio, 0.1, 10.0));
     }
   }
 
-  constexpr double typical_entries = 10;  // a user's variance starts from this many of the average
-  baseline.mean_absolute =
-      sum_residuals(Side::users, [](double e) { return Terms{e * e, std::abs(e)}; }) / entries;
-  const double variance = std::max(std::accumulate(sums.begin(), sums.end(), 0.0) / entries, 1e-12);
-  baseline.deviation = std::sqrt(variance);
-  for (std::size_t user = rows.users.begin; user < rows.users.end; ++user) {
-    const double ratio =
-        (sums[user] / variance + typical_entries) / (counts[user] + typical_entries);
-    baseline.noise_ratios[user] = static_cast<float>(std::clamp(ratio, 0.1, 10.0));
-  }
-  return baseline;
-}
+  const TiledMatrix& matrix_;
+  const Workers& workers_;
+  std::span<const float> counts_;
+  double entries_;
+  Array<double> sums_;
+  BiasModel model_;
+};
 
 }  // namespace swarmlf::detail

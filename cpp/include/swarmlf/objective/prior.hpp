@@ -1,194 +1,176 @@
-// The pattern prior: a row is shrunk towards Bᵀf, the centre that its pattern features predict.
-// B comes from a ridge regression of the rows on their features, weighted by √n.
+// The prior of one side: a row is shrunk towards the centre Bᵀf that its features f predict. With
+// the features F, the rows X and W = diag(√n), B comes from the ridge regression
+//
+//   (G + diag(ridge · diag G)) B = FᵀWX,    G = FᵀWF.
+//
+// Each block of features has one ridge for the factors and one for the bias. They follow from the
+// block's evidence: E, what its features explain of X over what random directions would.
+//
+//   ridge = floor + scale / (E − 1),
+//
+// so a block that does no better than chance is switched off.
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstddef>
-#include <cstdint>
 #include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
+#include "swarmlf/base/constants.hpp"
 #include "swarmlf/linalg/cholesky.hpp"
-#include "swarmlf/linalg/dense.hpp"
 #include "swarmlf/model/layout.hpp"
-#include "swarmlf/training/problem.hpp"
+#include "swarmlf/objective/features.hpp"
 
 namespace swarmlf::detail {
 
-/// For each side and feature, the ridge for the factors and then that for the bias, as multiples of
-/// the feature's own weight.
-using Ridges = PerSide<Array<double>>;
+struct BlockRidge {
+  double factors = 0;
+  double bias = 0;
+};
 
+/// Every matrix that it takes has the rows of its side alone.
 class Prior {
  public:
-  Prior(const Problem& problem, const Layout& layout, PerSide<double> ridge_scale,
-        const Workers& workers)
-      : problem_(problem),
-        layout_(layout),
-        ridge_scale_(ridge_scale),
-        workers_(workers),
-        features_(problem.features) {}
+  /// `ridge_scale` multiplies the ridges of screened blocks.
+  Prior(const Layout& layout, Side side, double ridge_scale, const Workers& workers)
+      : layout_(layout), side_(side), ridge_scale_(ridge_scale), workers_(workers) {}
 
-  [[nodiscard]] bool ready() const { return !ridges_.users.empty(); }
-  [[nodiscard]] const Ridges& ridges() const { return ridges_; }
+  /// Whether it has ridges, and so can be fitted.
+  [[nodiscard]] bool ready() const { return !ridges_.empty(); }
+  [[nodiscard]] const Array<const BlockRidge>& ridges() const { return ridges_; }
+  [[nodiscard]] const Matrix& map() const { return map_; }  ///< B
 
-  void set_ridges(const Ridges& ridges) {
-    // The number of features can change when the data grows.
-    for (const Side side : both_sides) {
-      ridges_[side] = Array<double>(2 * features_.width, ridges[side][ridges[side].size() - 1]);
-      std::copy_n(ridges[side].begin(), std::min(ridges[side].size(), ridges_[side].size()),
-                  ridges_[side].begin());
-    }
-    prepare();
-  }
-
-  /// Sets the ridges from factors that were fitted without the prior. A feature that explains
-  /// them no better than a random direction would gets a ridge that switches it off. Later calls
-  /// judge only such features again: one that is on has shaped the factors, and would vouch for
-  /// itself.
-  void weigh_evidence(const Matrix& factors) {
-    constexpr double switched_off = 3;
-    if (!ready()) prepare();
-    for (const Side side : both_sides) {
-      Array<double> found = evidence_ridges(side, factors);
-      for (std::size_t at = 0; at < ridges_[side].size(); ++at) {
-        if (ridges_[side][at] < switched_off) found[at] = ridges_[side][at];
-      }
-      ridges_[side] = found;
-    }
-    factorise();
-  }
-
-  /// Takes the features from every entry, where validation entries add enough to matter.
-  void include_validation() {
-    part_ = Part::all;
-    if (problem_.validation_matters()) {
-      features_ = problem_.pattern(part_, workers_).features(problem_.votes, problem_.log_counts);
-    }
-    if (ready()) prepare();
-  }
-
-  /// Refits B to `factors`, and writes the centres.
-  void refit(const Matrix& factors, Matrix& centres) {
-    for (const Side side : both_sides) {
-      const SmallMatrix sums = moments(side, factors);
-      SmallMatrix map = solvers_[side][factor_lanes].solve(sums);
-      if (layout_.biases) {
-        const SmallMatrix bias_map =
-            solvers_[side][bias_lane].solve(sums.column(Layout::bias_lane(side)));
-        for (std::size_t feature = 0; feature < map.rows(); ++feature) {
-          map(feature, Layout::bias_lane(side)) = bias_map(feature, 0);
-          map(feature, Layout::unit_lane(side)) = feature == 0 ? 1 : 0;
-        }
-      }
-      maps[side] = map.to_floats();
-      multiply(features_, maps[side], centres, problem_.rows[side], workers_);
-    }
-  }
-
-  PerSide<Matrix> maps;  ///< B, with a row for each feature
-
- private:
-  enum Lanes : std::uint8_t { factor_lanes, bias_lane };
-
-  [[nodiscard]] SmallMatrix moments(Side side, const Matrix& rows) const {
-    return cross_product(features_, weights_.data(), rows, problem_.rows[side], workers_);
-  }
-
-  void prepare() {
-    const Array<float>& counts = problem_.counts(part_);
+  void set_features(Features features, std::span<const float> counts) {
+    features_ = std::move(features);
     weights_ = Array<float>(counts.size());
     std::transform(counts.begin(), counts.end(), weights_.begin(),
                    [](float count) { return std::sqrt(count); });
-    for (const Side side : both_sides) {
-      gram_[side] = moments(side, features_);
-      filled_rows_[side] = static_cast<double>(
-          std::count_if(&counts[problem_.rows[side].begin], counts.data() + problem_.rows[side].end,
-                        [](float count) { return count > 0; }));
-    }
+    gram_ = moments(features_.values);
+    filled_rows_ = static_cast<double>(
+        std::count_if(counts.begin(), counts.end(), [](float count) { return count > 0; }));
     if (ready()) factorise();
   }
 
-  void factorise() {
-    for (const Side side : both_sides) {
-      for (const Lanes group : {factor_lanes, bias_lane}) {
-        SmallMatrix system = gram_[side];
-        for (std::size_t feature = 0; feature < system.rows(); ++feature) {
-          const double scale = feature < plain_features ? 1 : ridge_scale_[side];
-          system(feature, feature) *= 1 + scale * ridges_[side][2 * feature + group];
-        }
-        solvers_[side][group] = Cholesky(system);
-      }
-    }
+  void set_ridges(Array<const BlockRidge> ridges) {
+    ridges_ = std::move(ridges);
+    if (ready()) factorise();
   }
 
-  /// How much of some lanes of `factors` each feature explains, as a multiple of what a random
-  /// direction would.
-  [[nodiscard]] std::vector<double> explained(Side side, const Matrix& factors,
-                                              const SmallMatrix& loadings, std::size_t first_lane,
-                                              std::size_t end_lane) const {
-    double rest = 0;
-    for (std::size_t row = problem_.rows[side].begin; row < problem_.rows[side].end; ++row) {
-      const float* values = factors.row(row);
-      rest += weights_[row] * std::transform_reduce(values + first_lane, values + end_lane,
-                                                    values + first_lane, 0.0F);
+  /// Sets the ridges from rows that were fitted without the prior. Later calls judge only the
+  /// blocks that are off: one that is on has shaped the rows, and would vouch for itself.
+  void weigh_evidence(const Matrix& rows) {
+    Array<BlockRidge> found = ridges_by_evidence(rows);
+    const auto settled = [](double before, double now) {
+      return before < constants::switched_off_ridge ? before : now;
+    };
+    for (std::size_t block = 0; block < ridges_.size(); ++block) {
+      found[block] = {.factors = settled(ridges_[block].factors, found[block].factors),
+                      .bias = settled(ridges_[block].bias, found[block].bias)};
     }
-    std::vector<double> shares(features_.width);
+    set_ridges(found);
+  }
+
+  /// Refits B to `rows`, and writes their centres.
+  void refit(const Matrix& rows, Matrix centres) {
+    const SmallMatrix sums = moments(rows);
+    SmallMatrix map = for_factors_.solve(sums);
+    if (layout_.biases) {
+      const SmallMatrix bias_map = for_bias_.solve(sums.column(Layout::bias_lane(side_)));
+      for (std::size_t feature = 0; feature < map.rows(); ++feature) {
+        map(feature, Layout::bias_lane(side_)) = bias_map(feature, 0);
+        map(feature, Layout::unit_lane(side_)) = feature == 0 ? 1 : 0;
+      }
+    }
+    map_ = map.to_floats();
+    multiply(features_.values, map_, centres, {0, rows.rows()}, workers_);
+  }
+
+ private:
+  /// FᵀW · rows
+  [[nodiscard]] SmallMatrix moments(const Matrix& rows) const {
+    return cross_product(features_.values, weights_.data(), rows, {0, rows.rows()}, workers_);
+  }
+
+  void factorise() {
+    const auto system = [&](double BlockRidge::* lanes_of) {
+      SmallMatrix ridged = gram_;
+      for (std::size_t index = 0; index < ridges_.size(); ++index) {
+        const FeatureBlock& block = features_.blocks[index];
+        const double ridge = (block.screened ? ridge_scale_ : 1) * ridges_[index].*lanes_of;
+        for (std::size_t at = block.begin; at < block.end; ++at) ridged(at, at) *= 1 + ridge;
+      }
+      return Cholesky(ridged);
+    };
+    for_factors_ = system(&BlockRidge::factors);
+    for_bias_ = system(&BlockRidge::bias);
+  }
+
+  /// E for each feature, on some lanes. `loadings` are the rows' coordinates along the features,
+  /// once those are made orthonormal in order.
+  [[nodiscard]] std::vector<double> evidence(const Matrix& rows, const SmallMatrix& loadings,
+                                             std::size_t first_lane, std::size_t end_lane) const {
+    double unexplained = 0;
+    for (std::size_t row = 0; row < rows.rows(); ++row) {
+      const float* values = rows.row(row);
+      unexplained += weights_[row] * std::transform_reduce(values + first_lane, values + end_lane,
+                                                           values + first_lane, 0.0F);
+    }
+    std::vector<double> shares(loadings.rows());
     for (std::size_t feature = 0; feature < shares.size(); ++feature) {
-      for (std::size_t lane = first_lane; lane < end_lane; ++lane)
+      for (std::size_t lane = first_lane; lane < end_lane; ++lane) {
         shares[feature] += loadings(feature, lane) * loadings(feature, lane);
-      rest -= shares[feature];
+      }
+      unexplained -= shares[feature];
     }
-    const double spare_rows = filled_rows_[side] - static_cast<double>(shares.size());
-    for (double& share : shares) share = rest > 0 && spare_rows > 0 ? share * spare_rows / rest : 0;
+    const double spare_rows = filled_rows_ - static_cast<double>(shares.size());
+    const bool measurable = unexplained > 0 && spare_rows > 0;
+    for (double& share : shares) share = measurable ? share * spare_rows / unexplained : 0;
     return shares;
   }
 
-  [[nodiscard]] Array<double> evidence_ridges(Side side, const Matrix& factors) const {
-    const std::size_t count = features_.width;
-    const SmallMatrix loadings = Cholesky(gram_[side]).whiten(moments(side, factors));
-    const std::size_t bias = Layout::bias_lane(side);
-    const std::array shares{
-        explained(side, factors, loadings, layout_.first_factor(), layout_.used_lanes()),
-        explained(side, factors, loadings, bias, bias + 1)};
-    // With few rows the features span much of the space, and only weaken the penalty.
-    const double floor = 0.1 + 14 * static_cast<double>(count) / filled_rows_[side];
+  [[nodiscard]] Array<BlockRidge> ridges_by_evidence(const Matrix& rows) const {
+    constexpr double least_excess = 1e-3;
+    const SmallMatrix loadings = Cholesky(gram_).whiten(moments(rows));
+    const std::size_t bias = Layout::bias_lane(side_);
+    const auto on_factors = evidence(rows, loadings, layout_.first_factor(), layout_.used_lanes());
+    const auto on_bias = evidence(rows, loadings, bias, bias + 1);
+    const auto features = static_cast<double>(features_.values.width);
+    const double floor =
+        constants::ridge_floor + constants::ridge_crowding * features / filled_rows_;
+    const double plain = constants::plain_ridge_rows / filled_rows_;
 
-    Array<double> ridges(2 * count, 20 / filled_rows_[side]);
-    // One feature's evidence is noisy, so it is pooled over groups that double in size.
-    for (std::size_t begin = plain_features, end = begin + 4; begin < count;
-         begin = std::exchange(end, std::min(count, 2 * end - plain_features))) {
-      const auto size = static_cast<double>(end - begin);
-      const auto excess = [&](Lanes group) {
-        return std::accumulate(&shares[group][begin], shares[group].data() + end, 0.0) / size - 1;
+    Array<BlockRidge> ridges(features_.blocks.size(), {plain, plain});
+    for (std::size_t index = 0; index < ridges.size(); ++index) {
+      const FeatureBlock& block = features_.blocks[index];
+      if (!block.screened) continue;
+      const auto size = static_cast<double>(block.size());
+      const auto excess = [&](const std::vector<double>& shares) {
+        return std::accumulate(&shares[block.begin], shares.data() + block.end, 0.0) / size - 1;
       };
-      // Factors are still half learned and understate the evidence. Biases do not, but one lane
-      // passes chance by a standard error too easily.
-      const double on_factors = floor + 0.15 / std::max(excess(factor_lanes), 1e-3);
-      const double on_bias =
-          floor / 4 + 1 / std::max(excess(bias_lane) - std::sqrt(2 / size), 1e-3);
-      for (std::size_t feature = begin; feature < end; ++feature) {
-        ridges[2 * feature + factor_lanes] = on_factors;
-        ridges[2 * feature + bias_lane] = on_bias;
-      }
+      // One lane passes chance too easily, so the bias must do so by a standard error.
+      const double factor_excess = std::max(excess(on_factors), least_excess);
+      const double bias_excess = std::max(excess(on_bias) - std::sqrt(2 / size), least_excess);
+      ridges[index] = {.factors = floor + constants::factor_evidence_scale / factor_excess,
+                       .bias = floor * constants::bias_floor_share + 1 / bias_excess};
     }
     return ridges;
   }
 
-  const Problem& problem_;
   Layout layout_;
-  PerSide<double> ridge_scale_;
+  Side side_;
+  double ridge_scale_;
   const Workers& workers_;
-  Part part_ = Part::training;
-  Matrix features_;
+  Features features_;
   Array<float> weights_;
-  Ridges ridges_;
-  PerSide<SmallMatrix> gram_;
-  PerSide<double> filled_rows_;
-  PerSide<std::array<Cholesky, 2>> solvers_;
+  SmallMatrix gram_;
+  double filled_rows_ = 0;
+  Array<const BlockRidge> ridges_;
+  Cholesky for_factors_;
+  Cholesky for_bias_;
+  Matrix map_;
 };
 
 }  // namespace swarmlf::detail

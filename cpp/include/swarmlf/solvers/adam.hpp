@@ -22,34 +22,33 @@ struct AdamOptions : SgdOptions {
   template <class Visit>
   void each(const Visit& visit) {
     SgdOptions::each(visit);
-    visit("beta1", beta1, Allowed{0, 0.99999});
-    visit("beta2", beta2, Allowed{0, 0.99999});
-    visit("epsilon", epsilon, allowed::positive);
+    visit(beta1, {"beta1", "The decay of the first moment", {0, 0.99999}});
+    visit(beta2, {"beta2", "The decay of the second moment", {0, 0.99999}});
+    visit(epsilon, {"epsilon", "Added to the root of the second moment", allowed::positive});
   }
 };
 
 class AdamSolver {
  public:
-  AdamSolver(Training& training, const AdamOptions& options)
-      : training_(training),
+  AdamSolver(State& state, const AdamOptions& options)
+      : state_(state),
         options_(options),
-        rate_(options.learning_rate, 0.001, options.rate_decay) {
+        rate_(options.learning_rate, usual_rate, options.rate_decay) {
     forget();
   }
 
   double pass() {
-    const kernels::Objective objective = training_.kernel_objective();
-    const kernels::AdamState state{first_.row(0),
-                                   second_.row(0),
-                                   decayed_.data(),
-                                   rate_.next(),
-                                   static_cast<float>(options_.beta1),
-                                   static_cast<float>(options_.beta2),
-                                   static_cast<float>(options_.epsilon)};
-    const double squares = training_.problem.tiles.sum(
-        training_.part, training_.workers,
-        [&](kernels::Entries tile) { return kernels::active().adam(tile, objective, state); });
-    return std::sqrt(squares / training_.entry_count());
+    const kernels::Objective objective = state_.kernel_objective();
+    const kernels::AdamState moments{.first_moments = first_.row(0),
+                                     .second_moments = second_.row(0),
+                                     .decayed = decayed_.data(),
+                                     .rate = rate_.next(),
+                                     .beta1 = static_cast<float>(options_.beta1),
+                                     .beta2 = static_cast<float>(options_.beta2),
+                                     .epsilon = static_cast<float>(options_.epsilon)};
+    const double squares = state_.sum_tiles(
+        [&](kernels::Entries tile) { return kernels::active().adam(tile, objective, moments); });
+    return std::sqrt(squares / state_.entry_count());
   }
 
   void recover() {
@@ -60,13 +59,15 @@ class AdamSolver {
   [[nodiscard]] Settings tuned() const { return rate_.tuned(); }
 
  private:
+  static constexpr double usual_rate = 0.001;
+
   void forget() {
-    first_ = Matrix::zeros(training_.factors.rows(), training_.factors.width);
+    first_ = Matrix::zeros(state_.factors().rows(), state_.factors().width);
     second_ = first_.clone();
-    decayed_ = Array<float>(2 * training_.factors.rows(), 1.0F);
+    decayed_ = Array<float>(2 * state_.factors().rows(), 1.0F);
   }
 
-  Training& training_;
+  State& state_;
   AdamOptions options_;
   LearningRate rate_;
   Matrix first_;
@@ -75,7 +76,7 @@ class AdamSolver {
 };
 
 inline Stop train(Training& training, const AdamOptions& options) {
-  AdamSolver solver(training, options);
+  AdamSolver solver(training.state(), options);
   return run_epochs(training, options.epochs, solver);
 }
 

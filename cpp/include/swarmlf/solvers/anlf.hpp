@@ -14,9 +14,8 @@ namespace swarmlf::detail {
 struct AnlfOptions : NonnegativeOptions {
   static constexpr std::string_view kind = "anlf";
 
-  double augmentation =
-      automatic;         ///< the paper's λ: a row with n entries is tied to its copy by λn
-  double dual_step = 1;  ///< the paper's η; above 2 the multipliers are unstable
+  double augmentation = automatic;
+  double dual_step = 1;
 
   AnlfOptions() { init_high = 0.004; }
 
@@ -30,19 +29,23 @@ struct AnlfOptions : NonnegativeOptions {
   template <class Visit>
   void each(const Visit& visit) {
     NonnegativeOptions::each(visit);
-    visit("augmentation", augmentation, allowed::positive.or_automatic());
-    visit("dual_step", dual_step, allowed::positive);
+    visit(augmentation,
+          {"augmentation", "Its paper's λ: a row with n entries is tied to its copy by λn",
+           allowed::positive.or_automatic()});
+    visit(dual_step,
+          {"dual_step", "Its paper's η. Above 2 the multipliers are unstable", allowed::positive});
   }
 };
 
 class AnlfSolver {
  public:
   AnlfSolver(Training& training, const AnlfOptions& options)
-      : training_(training),
+      : state_(training.state()),
+        workers_(training.workers()),
         options_(options),
-        rows_(training.factors.rows()),
-        entries_(training.problem.tiles.of(training.part)),
-        free_(rows_ * training.layout.rank),
+        rows_(state_.factors().rows()),
+        entries_(state_.entries()),
+        free_(rows_ * state_.layout().rank),
         multipliers_(free_.size()),
         residuals_(entries_.size()),
         sums_(rows_),
@@ -53,11 +56,11 @@ class AnlfSolver {
 
   double pass() {
     double squares = 0;
-    for (std::size_t lane = 0; lane < training_.layout.rank; ++lane) {
+    for (std::size_t lane = 0; lane < state_.layout().rank; ++lane) {
       squares = sum_column(lane);
       move_column(lane);
     }
-    return std::sqrt(squares / training_.entry_count());
+    return std::sqrt(squares / state_.entry_count());
   }
 
   void recover() {
@@ -82,18 +85,17 @@ class AnlfSolver {
     std::fill(multipliers_.begin(), multipliers_.end(), 0.0F);
     std::fill(changes_.begin(), changes_.end(), 0.0F);
     for (std::size_t row = 0; row < rows_; ++row) {
-      for (std::size_t lane = 0; lane < training_.layout.rank; ++lane) {
-        free_[lane * rows_ + row] = training_.factors.row(row)[lane];
+      for (std::size_t lane = 0; lane < state_.layout().rank; ++lane) {
+        free_[lane * rows_ + row] = state_.factors().row(row)[lane];
       }
     }
-    const float* factors = training_.factors.row(0);
-    training_.workers.for_ranges(
-        entries_.size(), entry_grain, [&](std::size_t begin, std::size_t end) {
-          kernels::active().score(entries_.subspan(begin, end - begin), factors, factors,
-                                  training_.factors.width, &residuals_[begin]);
-          for (std::size_t at = begin; at < end; ++at)
-            residuals_[at] = entries_[at].value - residuals_[at];
-        });
+    const float* factors = state_.factors().row(0);
+    workers_.for_ranges(entries_.size(), entry_grain, [&](std::size_t begin, std::size_t end) {
+      kernels::active().score(entries_.subspan(begin, end - begin), factors, factors,
+                              state_.factors().width, &residuals_[begin]);
+      for (std::size_t at = begin; at < end; ++at)
+        residuals_[at] = entries_[at].value - residuals_[at];
+    });
   }
 
   /// One pass both brings the residuals up to date with the column that moved last, and sums for
@@ -102,30 +104,29 @@ class AnlfSolver {
     std::fill(sums_.begin(), sums_.end(), Sums{});
     const float* column = &free_[lane * rows_];
     const float* moved = &free_[moved_lane_ * rows_];
-    return training_.problem.tiles.sum(
-        training_.part, training_.workers, [&](kernels::Entries tile) {
-          float* residual = residuals_.data() + (tile.data() - entries_.data());
-          float squares = 0;
-          for (const auto& [user, item, value] : tile) {
-            const float error = *residual++ -=
-                changes_[user] * moved[item] + (moved[user] - changes_[user]) * changes_[item];
-            sums_[user] = {sums_[user].pull + column[item] * error,
-                           sums_[user].curvature + column[item] * column[item]};
-            sums_[item] = {sums_[item].pull + column[user] * error,
-                           sums_[item].curvature + column[user] * column[user]};
-            squares += error * error;
-          }
-          return squares;
-        });
+    return state_.sum_tiles([&](kernels::Entries tile) {
+      float* residual = residuals_.data() + (tile.data() - entries_.data());
+      float squares = 0;
+      for (const auto& [user, item, value] : tile) {
+        const float error = *residual++ -=
+            changes_[user] * moved[item] + (moved[user] - changes_[user]) * changes_[item];
+        sums_[user] = {sums_[user].pull + column[item] * error,
+                       sums_[user].curvature + column[item] * column[item]};
+        sums_[item] = {sums_[item].pull + column[user] * error,
+                       sums_[item].curvature + column[user] * column[user]};
+        squares += error * error;
+      }
+      return squares;
+    });
   }
 
   void move_column(std::size_t lane) {
-    const Array<float>& counts = training_.problem.counts(training_.part);
-    for_rows({0, rows_}, training_.workers, [&](std::size_t row) {
+    const Array<float>& counts = state_.matrix().counts(state_.part());
+    for_rows({0, rows_}, workers_, [&](std::size_t row) {
       const float tie = static_cast<float>(augmentation_) * std::max(counts[row], 1.0F);
       float& free = free_[lane * rows_ + row];
       float& multiplier = multipliers_[lane * rows_ + row];
-      float& copy = training_.factors.row(row)[lane];
+      float& copy = state_.factors().row(row)[lane];
       const auto [pull, curvature] = sums_[row];
       const float next = (pull + free * curvature + tie * copy - multiplier) / (curvature + tie);
       changes_[row] = next - std::exchange(free, next);
@@ -135,7 +136,8 @@ class AnlfSolver {
     moved_lane_ = lane;
   }
 
-  Training& training_;
+  State& state_;
+  const Workers& workers_;
   AnlfOptions options_;
   std::size_t rows_;
   std::span<const Entry> entries_;
@@ -149,7 +151,7 @@ class AnlfSolver {
 };
 
 inline Stop train(Training& training, const AnlfOptions& options) {
-  require_nonnegative(training.problem);
+  require_nonnegative(training.problem());
   AnlfSolver solver(training, options);
   return run_epochs(training, options.epochs, solver);
 }

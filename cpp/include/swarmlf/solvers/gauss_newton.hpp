@@ -2,28 +2,34 @@
 // No Hessian is formed: each is one pass over the entries and one over the rows.
 #pragma once
 
-#include <cstddef>
-
-#include "swarmlf/training/training.hpp"
+#include "swarmlf/linalg/conjugate_gradients.hpp"
+#include "swarmlf/training/state.hpp"
 
 namespace swarmlf::detail {
 
 class GaussNewton {
  public:
-  GaussNewton(Training& training, bool precondition)
-      : descent(Matrix::unset(training.factors.rows(), training.factors.width)),
-        preconditioner(Matrix::unset(training.factors.rows(), training.factors.width)),
-        training_(training),
-        precondition_(precondition) {}
+  GaussNewton(State& state, bool precondition, const Workers& workers)
+      : state_(state),
+        workers_(workers),
+        precondition_(precondition),
+        descent_(Matrix::unset(state.factors().rows(), state.factors().width)),
+        preconditioner_(Matrix::unset(state.factors().rows(), state.factors().width)),
+        cg_(descent_.values.size()) {}
 
-  /// Starts `descent` and `preconditioner` with the entries' share, and returns the loss.
+  /// Minus half the gradient.
+  [[nodiscard]] const Matrix& descent() const { return descent_; }
+  /// The inverse of the matrix's diagonal, or ones; zero on constant lanes.
+  [[nodiscard]] const Matrix& preconditioner() const { return preconditioner_; }
+
+  /// Starts the descent and the preconditioner with the entries' share, and returns the loss.
   double linearise_loss() {
-    const kernels::Objective objective = training_.kernel_objective();
-    clear_rows(descent, {0, descent.rows()}, training_.workers);
-    if (precondition_) clear_rows(preconditioner, {0, descent.rows()}, training_.workers);
-    return over_entries([&](kernels::Entries tile) {
-      return kernels::active().gradient(tile, objective, descent.row(0),
-                                        precondition_ ? preconditioner.row(0) : nullptr);
+    const kernels::Objective objective = state_.kernel_objective();
+    clear_rows(descent_, {0, descent_.rows()}, workers_);
+    if (precondition_) clear_rows(preconditioner_, {0, descent_.rows()}, workers_);
+    float* const curvature = precondition_ ? preconditioner_.row(0) : nullptr;
+    return state_.sum_tiles([&](kernels::Entries tile) {
+      return kernels::active().gradient(tile, objective, descent_.row(0), curvature);
     });
   }
 
@@ -32,7 +38,7 @@ class GaussNewton {
     damping_ = damping;
     return over_rows([&](kernels::Rows rows, const kernels::Objective& objective) {
       return kernels::active().penalty_gradient(rows, objective, damping, precondition_,
-                                                descent.row(0), preconditioner.row(0));
+                                                descent_.row(0), preconditioner_.row(0));
     });
   }
 
@@ -43,31 +49,36 @@ class GaussNewton {
     const double diagonal = over_rows([&](kernels::Rows rows, const kernels::Objective& objective) {
       return kernels::active().penalty_product(rows, objective, damping_, direction, image);
     });
-    const kernels::Objective objective = training_.kernel_objective();
-    return diagonal + over_entries([&](kernels::Entries tile) {
-             return kernels::active().product(tile, objective, direction, image);
-           });
+    const kernels::Objective objective = state_.kernel_objective();
+    return diagonal + state_.sum_tiles([&](kernels::Entries tile) {
+      return kernels::active().product(tile, objective, direction, image);
+    });
   }
 
-  Matrix descent;         ///< minus half the gradient
-  Matrix preconditioner;  ///< the inverse of the matrix's diagonal, or ones; zero on constant lanes
+  /// Finds the step, and uses the descent up.
+  CgSummary solve(const CgOptions& options, Matrix& step) {
+    const auto product = [this](const float* direction, float* image) {
+      return apply(direction, image);
+    };
+    return cg_.solve(product, preconditioner_.row(0), descent_.row(0), step.row(0), options,
+                     workers_);
+  }
 
  private:
   template <class Task>
-  double over_entries(const Task& task) {
-    return training_.problem.tiles.sum(training_.part, training_.workers, task);
-  }
-
-  template <class Task>
   double over_rows(const Task& task) {
-    const kernels::Objective objective = training_.kernel_objective();
-    return training_.objective.sum_rows(objective,
-                                        [&](kernels::Rows rows) { return task(rows, objective); });
+    const kernels::Objective objective = state_.kernel_objective();
+    return state_.objective().sum_rows(objective,
+                                       [&](kernels::Rows rows) { return task(rows, objective); });
   }
 
-  Training& training_;
+  State& state_;
+  const Workers& workers_;
   bool precondition_;
   kernels::Damping damping_;
+  Matrix descent_;
+  Matrix preconditioner_;
+  ConjugateGradients cg_;
 };
 
 }  // namespace swarmlf::detail

@@ -27,7 +27,11 @@ struct NonnegativeOptions : CommonOptions {
   template <class Visit>
   void each(const Visit& visit) {
     CommonOptions::each(visit);
-    visit("epochs", epochs, allowed::count);
+    visit(epochs, epochs_setting);
+  }
+
+  void check() const {
+    CommonOptions::check();
     require(!biases && !pattern_prior && !blend && !robust_loss && noise_weighting == 0 &&
                 init_low >= 0,
             "a non-negative model has no biases, pattern_prior, blend, robust_loss or "
@@ -36,7 +40,7 @@ struct NonnegativeOptions : CommonOptions {
 };
 
 inline void require_nonnegative(const Problem& problem) {
-  const std::span<const Entry> entries = problem.tiles.of(Part::all);
+  const std::span<const Entry> entries = problem.matrix.tiles.of(Part::all);
   require(std::none_of(entries.begin(), entries.end(),
                        [](const Entry& entry) { return entry.value < 0; }),
           "NLF and ANLF cannot fit negative values: subtract the smallest value from all of them "
@@ -63,13 +67,16 @@ class NlfSolver {
  public:
   explicit NlfSolver(Training& training)
       : training_(training),
-        observed_(Matrix::unset(training.factors.rows(), training.factors.width)),
-        predicted_(Matrix::unset(training.factors.rows(), training.factors.width)) {}
+        state_(training.state()),
+        observed_(Matrix::unset(state_.factors().rows(), state_.factors().width)),
+        predicted_(Matrix::unset(state_.factors().rows(), state_.factors().width)) {}
 
   /// The sides take turns; updating both from the old factors can oscillate.
   double pass() {
     for (const Side side : both_sides) update(side);
-    return training_.validating() ? 0 : training_.error();
+    if (training_.validating()) return 0;
+    return Validation(state_.entries(), training_.options().metric, training_.workers())
+        .error(state_.factors());
   }
 
   static void recover() { throw Diverged("NLF diverged: set standardize=True, or raise reg"); }
@@ -78,17 +85,17 @@ class NlfSolver {
  private:
   /// p ← p · Σ q·r / (Σ q·(p·q) + λ_n p)
   void update(Side side) {
-    const RowRange rows = training_.problem.rows[side];
-    const kernels::Objective objective = training_.kernel_objective();
-    clear_rows(observed_, rows, training_.workers);
-    clear_rows(predicted_, rows, training_.workers);
-    training_.problem.tiles.visit(training_.part, training_.workers, [&](kernels::Entries tile) {
+    const RowRange rows = state_.matrix().rows[side];
+    const kernels::Objective objective = state_.kernel_objective();
+    clear_rows(observed_, rows, training_.workers());
+    clear_rows(predicted_, rows, training_.workers());
+    state_.matrix().tiles.visit(state_.part(), training_.workers(), [&](kernels::Entries tile) {
       kernels::active().nonnegative_sums(tile, side == Side::users, objective.factors,
                                          observed_.row(0), predicted_.row(0), objective.width);
     });
-    for_rows(rows, training_.workers, [&](std::size_t row) {
+    for_rows(rows, training_.workers(), [&](std::size_t row) {
       const float penalty = objective.terms[row].penalty / objective.terms[row].inverse_count;
-      float* factors = training_.factors.row(row);
+      float* factors = state_.factors().row(row);
       for (std::size_t lane = 0; lane < objective.width; ++lane) {
         factors[lane] *= observed_.row(row)[lane] /
                          std::max(predicted_.row(row)[lane] + penalty * factors[lane], 1e-30F);
@@ -97,12 +104,13 @@ class NlfSolver {
   }
 
   Training& training_;
+  State& state_;
   Matrix observed_;
   Matrix predicted_;
 };
 
 inline Stop train(Training& training, const NlfOptions& options) {
-  require_nonnegative(training.problem);
+  require_nonnegative(training.problem());
   NlfSolver solver(training);
   return run_epochs(training, options.epochs, solver);
 }

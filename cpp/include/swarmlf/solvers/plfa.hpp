@@ -26,8 +26,8 @@ struct PlfaOptions : CommonOptions {
   double max_velocity = 1;
   double min_rate = 0x1p-7;
   double max_rate = 0x1p-5;
-  bool anneal =
-      true;  ///< a generation goes from its highest rate to its lowest, with a rate for each row
+  double learning_rate = automatic;
+  bool anneal = true;
   double reg_decay = 0.96;
   int final_sweeps = 8;
 
@@ -58,37 +58,43 @@ struct PlfaOptions : CommonOptions {
   template <class Visit>
   void each(const Visit& visit) {
     CommonOptions::each(visit);
-    visit("n_particles", n_particles, allowed::particles);
-    visit("max_generations", max_generations, allowed::count);
-    visit("rho", rho, allowed::fraction);
-    visit("c1", c1, allowed::non_negative);
-    visit("c2", c2, allowed::non_negative);
-    visit("max_velocity", max_velocity, allowed::non_negative);
-    visit("min_rate", min_rate, allowed::positive);
-    visit("max_rate", max_rate, Allowed{min_rate});
-    visit("anneal", anneal, allowed::flag);
-    visit("reg_decay", reg_decay, Allowed{0.01, 1});
-    visit("final_sweeps", final_sweeps, allowed::count);
+    visit(n_particles,
+          {"n_particles", "Rates, and so sweeps, in a generation", allowed::particles});
+    visit(max_generations, {"max_generations", "The most generations", allowed::count});
+    visit(rho, {"rho", "P²SO's ρ. At 0 it is plain PSO", allowed::fraction});
+    visit(c1, {"c1", "The pull towards a particle's own best"});
+    visit(c2, {"c2", "The pull towards the swarm's best"});
+    visit(max_velocity, {"max_velocity", "The largest move of a rate"});
+    visit(min_rate, {"min_rate", "The lowest learning rate", allowed::positive});
+    visit(max_rate, {"max_rate", "The highest learning rate", allowed::positive});
+    visit(learning_rate, {.name = "learning_rate",
+                          .meaning = "Where the first particle starts. None is at random",
+                          .allowed = allowed::positive.or_automatic(),
+                          .formerly = Value(automatic)});
+    visit(anneal, {"anneal", "Rates fall within a generation, and vary by row"});
+    visit(reg_decay, {"reg_decay", "Multiplies an open λ after each generation", {0.01, 1}});
+    visit(final_sweeps, {"final_sweeps", "Sweeps of the last fit, on all entries", allowed::count});
+  }
+
+  void check() const {
+    CommonOptions::check();
+    require(min_rate <= max_rate, "max_rate must not be below min_rate");
   }
 };
 
 class Plfa {
  public:
-  Plfa(Training& training, const PlfaOptions& options) : training_(training), options_(options) {
-    if (options.anneal) training.objective.use_row_rates(training.part);
+  Plfa(Training& training, const PlfaOptions& options)
+      : training_(training), state_(training.state()), options_(options), sweeper_(state_) {
+    if (!options.anneal) return;
+    const double pace = 1 / residual_scale(training.problem(), options);
+    state_.objective().use_row_rates(static_cast<float>(pace));
   }
 
   /// Runs generations until the validation error stops improving. An open λ falls as they go.
   Stop search() {
-    Swarm swarm({.low = {options_.min_rate},
-                 .high = {options_.max_rate},
-                 .max_speed = {options_.max_velocity},
-                 .particles = static_cast<std::size_t>(options_.n_particles),
-                 .rho = options_.rho,
-                 .c1 = options_.c1,
-                 .c2 = options_.c2,
-                 .seed = options_.random_state});
-    RegPath path(training_, 0.87, options_.reg_decay);
+    Swarm swarm(swarm_options());
+    RegPath path(training_, constants::plfa_first_reg_share, options_.reg_decay);
     for (generation_ = 1; generation_ <= options_.max_generations; ++generation_) {
       swarm.tell(run_generation(swarm.ask()));
       if (std::isfinite(generation_error_) && !path.advance(generation_error_))
@@ -97,17 +103,17 @@ class Plfa {
     return Stop::max_steps;
   }
 
-  /// Sweeps at a falling rate from the best factors, at the λ that they were found with.
+  /// Sweeps at a falling rate.
   void finish(std::size_t sweeps) {
-    const Settings tuned = training_.best.tuned;
-    training_.objective.set_reg(tuned.at("reg"));
-    const double highest = tuned.contains("max_rate") ? tuned.at("max_rate") : options_.max_rate;
-    generation_ = 0;
+    const Settings& tuned = training_.best().tuned;
+    const auto found = tuned.find("max_rate");
+    const double highest =
+        found != tuned.end() ? static_cast<double>(found->second) : options_.max_rate;
     for (std::size_t done = 0; done < sweeps;) {
-      const double rate = 0.7 * highest * fall(done, sweeps);
+      const double rate = constants::final_rate_share * highest * fall(done, sweeps);
       const bool last = ++done == sweeps;
       const double error = take_sweep(rate, last);
-      if (!std::isfinite(error) || (last && !std::isfinite(training_.consider(error, tuned)))) {
+      if (!std::isfinite(error) || (last && !std::isfinite(training_.consider(error, {})))) {
         undo();
         done = 0;
       }
@@ -115,6 +121,19 @@ class Plfa {
   }
 
  private:
+  [[nodiscard]] SwarmOptions swarm_options() const {
+    SwarmOptions swarm{.low = {options_.min_rate},
+                       .high = {options_.max_rate},
+                       .max_speed = {options_.max_velocity},
+                       .particles = static_cast<std::size_t>(options_.n_particles),
+                       .rho = options_.rho,
+                       .c1 = options_.c1,
+                       .c2 = options_.c2,
+                       .seed = options_.random_state};
+    if (!std::isnan(options_.learning_rate)) swarm.starts = {{options_.learning_rate}};
+    return swarm;
+  }
+
   std::vector<double> run_generation(const std::vector<Position>& positions) {
     std::vector<std::size_t> order(positions.size());
     std::iota(order.begin(), order.end(), 0);
@@ -132,12 +151,13 @@ class Plfa {
       // At ρ = 1 all particles can sit on the upper bound. Meeting a falling rate halfway lets
       // every generation end calm enough to be judged.
       if (options_.anneal) rate = std::sqrt(rate * options_.max_rate * fall(turn, order.size()));
-      double error = fitness[particle] = take_sweep(rate, last);
+      double error = take_sweep(rate, last);
+      fitness[particle] = error;
       if (std::isfinite(error) && (last || !options_.anneal)) {
-        error = training_.consider(error, {{"learning_rate", caution_ * rate},
-                                           {"min_rate", caution_ * options_.min_rate},
-                                           {"max_rate", caution_ * options_.max_rate},
-                                           {"generations", static_cast<double>(generation_)}});
+        error = training_.consider(error, {{"learning_rate", rate_scale_ * rate},
+                                           {"min_rate", rate_scale_ * options_.min_rate},
+                                           {"max_rate", rate_scale_ * options_.max_rate},
+                                           {"max_generations", generation_}});
         generation_error_ = std::min(generation_error_, error);
       }
       if (!std::isfinite(error)) {
@@ -158,41 +178,43 @@ class Plfa {
 
   /// Returns the sweep's error, which is infinite if it diverged.
   double take_sweep(double rate, bool ends_generation) {
-    rate *= caution_;
-    const double residual = sweep(training_, rate);
+    rate *= rate_scale_;
+    const double residual = sweeper_.sweep(rate);
     if (training_.blown_up(residual)) return worst_error;
-    ++sweeps_since_prior_;
-    if (ends_generation || prior_is_due()) {
-      ends_generation ? training_.advance_prior() : training_.refit_prior();
-      sweeps_since_prior_ = 0;
-    }
-    const double error = training_.validating() ? training_.error() : residual;
+    follow_with_prior(ends_generation);
+    const double error = training_.error_or(residual);
     if (!std::isfinite(error)) return worst_error;
-    training_.log.add({{"step", static_cast<double>(training_.log.history.size() + 1)},
-                       {"generation", static_cast<double>(generation_)},
-                       {"learning_rate", rate},
-                       {"reg", training_.objective.reg()},
-                       {"error", training_.outward(error)}});
+    training_.report(
+        {{"generation", generation_}, {"learning_rate", rate}, {"reg", state_.objective().reg()}},
+        error);
     return error;
   }
 
   /// On very sparse data a refit of the prior costs more than a sweep, so it comes less often.
-  [[nodiscard]] bool prior_is_due() const {
-    const auto cost = static_cast<double>(training_.problem.features.values.size());
-    return sweeps_since_prior_ * training_.entry_count() * 2 >= cost;
+  void follow_with_prior(bool ends_generation) {
+    const auto cost = static_cast<double>(training_.problem().pattern.embeddings.values.size());
+    const bool due = ++sweeps_since_prior_ * state_.entry_count() * 2 >= cost;
+    if (ends_generation) {
+      training_.advance_prior();
+    } else if (due) {
+      state_.refit_prior();
+    }
+    if (ends_generation || due) sweeps_since_prior_ = 0;
   }
 
   void undo() {
-    caution_ /= 2;
-    require<Diverged>(caution_ > 1e-30,
+    rate_scale_ /= 2;
+    require<Diverged>(rate_scale_ > 1e-30,
                       "training diverged at every rate: set standardize=True, or lower reg");
     training_.restore_best();
   }
 
   Training& training_;
+  State& state_;
   PlfaOptions options_;
-  double caution_ = 1;  ///< multiplies every rate, and halves whenever a sweep diverges
-  int generation_ = 0;  ///< 0 in the final sweeps
+  Sweeper sweeper_;
+  double rate_scale_ = 1;  ///< multiplies every rate, and halves whenever a sweep diverges
+  int generation_ = 0;     ///< 0 in the final sweeps
   double generation_error_ = worst_error;
   int sweeps_since_prior_ = 0;
 };
@@ -201,14 +223,17 @@ inline Stop train(Training& training, const PlfaOptions& options) {
   return Plfa(training, options).search();
 }
 
-inline void resume(Training& training, const PlfaOptions& options, int effort) {
-  const Problem& problem = training.problem;
-  auto sweeps = static_cast<std::size_t>(effort) * options.final_sweeps;
-  // A row with one or two entries moves little in a sweep, and on thin data many rows are new.
-  // The robust loss limits how far any row moves.
-  if (is_thin(problem.tiles.entries.size(), problem.row_count()) || options.trains_for_mae())
+inline void resume(Training& training, const PlfaOptions& options) {
+  const TiledMatrix& matrix = training.problem().matrix;
+  auto sweeps = static_cast<std::size_t>(options.final_sweeps);
+  // A row with one or two entries moves little in a sweep, and Huber's loss limits how far any
+  // does.
+  if (is_thin(matrix.tiles.entries.size(), matrix.row_count()) || options.trains_for_mae()) {
     sweeps *= 2;
-  if (problem.has_validation() && !problem.validation_matters()) sweeps = (sweeps + 1) / 2;
+  }
+  if (training.validation().size() > 0 && !validation_matters(matrix.tiles)) {
+    sweeps = (sweeps + 1) / 2;
+  }
   Plfa(training, options).finish(sweeps);
 }
 

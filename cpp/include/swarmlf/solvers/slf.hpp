@@ -1,15 +1,14 @@
 // SLF: damped Gauss-Newton steps, each solved by conjugate gradients (PSLF eq. 4 and 11).
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <optional>
 #include <string_view>
 #include <utility>
 
-#include "swarmlf/linalg/conjugate_gradients.hpp"
 #include "swarmlf/solvers/gauss_newton.hpp"
-#include "swarmlf/training/epochs.hpp"
 #include "swarmlf/training/reg_path.hpp"
 
 namespace swarmlf::detail {
@@ -18,7 +17,7 @@ struct SlfOptions : CommonOptions {
   static constexpr std::string_view kind = "slf";
   static constexpr std::size_t spare_matrices = 6;
 
-  double damping = 0.25;  ///< γ
+  double damping = 0.25;
   bool relative_damping = true;
   bool precondition = true;
   int max_steps = 14;
@@ -45,13 +44,13 @@ struct SlfOptions : CommonOptions {
   template <class Visit>
   void each(const Visit& visit) {
     CommonOptions::each(visit);
-    visit("damping", damping, allowed::non_negative);
-    visit("relative_damping", relative_damping, allowed::flag);
-    visit("precondition", precondition, allowed::flag);
-    visit("max_steps", max_steps, allowed::count);
-    visit("cg_iterations", cg_iterations, allowed::count);
-    visit("cg_rtol", cg_rtol, allowed::fraction);
-    visit("cg_atol", cg_atol, allowed::non_negative);
+    visit(damping, {"damping", "γ, added to the diagonal of the Gauss-Newton matrix"});
+    visit(relative_damping, {"relative_damping", "γ multiplies each row's penalty"});
+    visit(precondition, {"precondition", "Scale CG by the matrix's diagonal"});
+    visit(max_steps, {"max_steps", "The most Gauss-Newton steps", allowed::count});
+    visit(cg_iterations, {"cg_iterations", "The most CG iterations in a step", allowed::count});
+    visit(cg_rtol, {"cg_rtol", "CG stops at this share of its first residual", allowed::fraction});
+    visit(cg_atol, {"cg_atol", "CG stops at this residual"});
   }
 };
 
@@ -59,95 +58,115 @@ class Slf {
  public:
   Slf(Training& training, const SlfOptions& options)
       : training_(training),
+        state_(training.state()),
         options_(options),
-        system_(training, options.precondition),
-        cg_(training.factors.values.size()),
-        step_(Matrix::unset(training.factors.rows(), training.factors.width)),
-        previous_(Matrix::unset(training.factors.rows(), training.factors.width)) {}
+        system_(state_, options.precondition, training.workers()),
+        step_(Matrix::unset(state_.factors().rows(), state_.factors().width)),
+        previous_(Matrix::unset(step_.rows(), step_.width)) {
+    if (training.is_fresh() && training.validating()) {
+      path_.emplace(training, constants::slf_first_reg_share, constants::slf_reg_decay);
+    }
+  }
 
-  /// `fresh` says that the factors are still random.
-  Stop run(int max_steps, bool fresh) {
-    const auto gamma = static_cast<float>(options_.damping);
-    const auto damping =
-        options_.relative_damping ? kernels::Damping{0, gamma} : kernels::Damping{gamma, 0};
-    const bool validating = training_.validating();
-    // These steps nearly converge, so λ starts close to its usual best and barely has to move.
-    std::optional<RegPath> path;
-    if (fresh && validating) path.emplace(training_, 0.82, 0.99);
-    const int prior_step =
-        fresh && training_.prior ? std::min(passes_without_prior, max_steps / 2) : 0;
+  Stop run() {
     loss_ = system_.linearise_loss();
-    for (int step = 1; step <= max_steps; ++step) {
-      const double before = loss_ + system_.linearise_penalty(damping);
-      if (!std::isfinite(before)) return Stop::diverged;
-      const CgSummary solved = cg_.solve(
-          [this](const float* direction, float* image) { return system_.apply(direction, image); },
-          system_.preconditioner.row(0), system_.descent.row(0), step_.row(0),
-          {options_.cg_iterations, options_.cg_rtol, options_.cg_atol}, training_.workers);
-      const bool moved = descend(before);
-      if (step >= prior_step) training_.advance_prior();
-
-      double error = validating ? training_.error() : std::sqrt(loss_ / training_.entry_count());
-      // Just after a warm start the factors still reflect the old settings, so only the end counts.
-      if (fresh || step == max_steps || !moved) {
-        error = training_.consider(
-            error, {{"damping", options_.damping}, {"max_steps", static_cast<double>(step)}});
-      }
+    for (int step = 1; step <= options_.max_steps; ++step) {
+      const double objective = loss_ + system_.linearise_penalty(damping());
+      if (!std::isfinite(objective)) return Stop::diverged;
+      const int iterations = find_step();
+      const bool moved = take_step(objective);
+      const bool warmed_up = step >= steps_without_prior();
+      if (warmed_up) training_.advance_prior();
+      const double error = judge(step, !moved || step == options_.max_steps);
       if (!std::isfinite(error)) return Stop::diverged;
-      training_.log.add({{"step", static_cast<double>(training_.log.history.size() + 1)},
-                         {"cg_iterations", static_cast<double>(solved.iterations)},
-                         {"objective", before},
-                         {"error", training_.outward(error)}});
+      training_.report({{"cg_iterations", iterations}, {"objective", objective}}, error);
       if (!moved) return Stop::stalled;
-      if (!path || step < prior_step) continue;
-      const float limit = training_.objective.loss.limit;
-      if (!path->advance(error)) return Stop::converged;
-      if (training_.objective.loss.limit != limit) loss_ = system_.linearise_loss();
+      if (warmed_up && !follow_path(error)) return Stop::converged;
     }
     return Stop::max_steps;
   }
 
  private:
+  [[nodiscard]] kernels::Damping damping() const {
+    const auto gamma = static_cast<float>(options_.damping);
+    return options_.relative_damping ? kernels::Damping{.relative = gamma}
+                                     : kernels::Damping{.absolute = gamma};
+  }
+
+  [[nodiscard]] int steps_without_prior() const {
+    if (!training_.is_fresh() || !options_.pattern_prior) return 0;
+    return std::min(static_cast<int>(constants::passes_without_prior), options_.max_steps / 2);
+  }
+
+  /// Returns the iterations of CG.
+  int find_step() {
+    const CgOptions limits{.max_iterations = options_.cg_iterations,
+                           .relative_tolerance = options_.cg_rtol,
+                           .absolute_tolerance = options_.cg_atol};
+    return system_.solve(limits, step_).iterations;
+  }
+
   /// Takes the step, halved as often as it would raise the objective. The pass that checks it is
-  /// also the next step's gradient.
-  bool descend(double before) {
+  /// also the next step's gradient. Returns whether it moved.
+  bool take_step(double objective) {
     constexpr int most_halvings = 6;
-    std::swap(training_.factors, previous_);
+    std::swap(state_.factors(), previous_);
     float length = 1;
     for (int halvings = 0; halvings <= most_halvings; ++halvings, length /= 2) {
-      for_row_ranges({0, step_.rows()}, training_.workers, [&](std::size_t begin, std::size_t end) {
-        kernels::active().add_scaled(previous_.row(begin), length, step_.row(begin),
-                                     (end - begin) * step_.width, training_.factors.row(begin));
-      });
+      for_row_ranges(
+          {0, step_.rows()}, training_.workers(), [&](std::size_t begin, std::size_t end) {
+            kernels::active().add_scaled(previous_.row(begin), length, step_.row(begin),
+                                         (end - begin) * step_.width, state_.factors().row(begin));
+          });
       const double loss = system_.linearise_loss();
-      if (loss + system_.penalty() <= before) {
+      if (loss + system_.penalty() <= objective) {
         loss_ = loss;
         return true;
       }
     }
-    std::swap(training_.factors, previous_);
+    std::swap(state_.factors(), previous_);
     return false;
   }
 
+  /// Measures the factors, and keeps them if they are the best.
+  double judge(int step, bool is_last) {
+    const double error = training_.error_or(std::sqrt(loss_ / state_.entry_count()));
+    if (training_.is_fresh()) {
+      return training_.consider(error, {{"damping", options_.damping}, {"max_steps", step}});
+    }
+    // Just after a warm start the factors still reflect the old settings, so only the end counts.
+    if (!is_last) return error;
+    Settings tuned = training_.best().tuned;
+    tuned["reg"] = state_.objective().reg();
+    return training_.consider(error, tuned);
+  }
+
+  /// Moves λ on. Returns false when more steps would not help.
+  bool follow_path(double error) {
+    if (!path_) return true;
+    const float limit = state_.objective().loss().limit;
+    if (!path_->advance(error)) return false;
+    if (state_.objective().loss().limit != limit) loss_ = system_.linearise_loss();
+    return true;
+  }
+
   Training& training_;
+  State& state_;
   SlfOptions options_;
   GaussNewton system_;
-  ConjugateGradients cg_;
   Matrix step_;
   Matrix previous_;
+  std::optional<RegPath> path_;
   double loss_ = 0;
 };
 
 inline Stop train(Training& training, const SlfOptions& options) {
-  return Slf(training, options).run(options.max_steps, training.fresh);
+  return Slf(training, options).run();
 }
 
-inline void resume(Training& training, const SlfOptions& options, int effort) {
-  constexpr int steps_after_new_entries = 4;
-  const Settings tuned = training.best.tuned;
-  training.objective.set_reg(tuned.at("reg"));
-  Slf(training, options).run(effort * steps_after_new_entries, false);
-  training.best.tuned = tuned;
+inline void resume(Training& training, SlfOptions options) {
+  options.max_steps = static_cast<int>(constants::resumed_steps);
+  train(training, options);
 }
 
 }  // namespace swarmlf::detail

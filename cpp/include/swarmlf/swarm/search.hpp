@@ -4,52 +4,44 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "swarmlf/base/settings.hpp"
 #include "swarmlf/swarm/swarm.hpp"
-#include "swarmlf/training/options.hpp"
 #include "swarmlf/training/progress.hpp"
 
 namespace swarmlf::detail {
 
-struct Range {
-  std::string name;
-  double low;
-  double high;
-  bool logarithmic = false;
-  bool whole = false;
-  double start = automatic;  ///< of the first particle; used if every range has one
-
-  [[nodiscard]] double to_axis(double value) const { return logarithmic ? std::log(value) : value; }
-  [[nodiscard]] double from_axis(double position) const {
-    const double value = std::clamp(logarithmic ? std::exp(position) : position, low, high);
-    return whole ? std::round(value) : value;
-  }
-};
-
 struct SearchOptions {
+  static constexpr std::string_view kind = "the search";
+
   int n_particles = 8;
   int max_generations = 5;
-  int search_patience = 3;  ///< generations without a gain
-  double inertia = 0.5;     ///< automatic draws it from U(0, 1)
+  int search_patience = 3;
+  double inertia = 0.5;
   double c1 = 1.5;
   double c2 = 1.5;
-  double max_velocity = 0.3;  ///< as a share of each range
-
-  static constexpr std::string_view kind = "the search";
+  double max_velocity = 0.3;
 
   template <class Visit>
   void each(const Visit& visit) {
-    visit("n_particles", n_particles, allowed::particles);
-    visit("max_generations", max_generations, allowed::count);
-    visit("search_patience", search_patience, allowed::count);
-    visit("inertia", inertia, Allowed{0, 2}.or_automatic());
-    visit("c1", c1, allowed::non_negative);
-    visit("c2", c2, allowed::non_negative);
-    visit("max_velocity", max_velocity, allowed::fraction);
+    visit(n_particles, {"n_particles", "Trials in a generation", allowed::particles});
+    visit(max_generations, {"max_generations", "The most generations", allowed::count});
+    visit(search_patience,
+          {"search_patience", "Stop after this many generations without a gain", allowed::count});
+    visit(inertia, {"inertia", "The share of its velocity that a particle keeps. None draws it",
+                    Allowed{0, 2}.or_automatic()});
+    visit(c1, {"c1", "The pull towards a particle's own best"});
+    visit(c2, {"c2", "The pull towards the swarm's best"});
+    visit(max_velocity,
+          {"max_velocity", "The largest move, as a share of each range", allowed::fraction});
   }
+
+  void check() const {}
 };
 
 /// One fit at one position.
@@ -62,20 +54,26 @@ struct Trial {
 
 class Search {
  public:
-  Search(std::vector<Range> ranges, const SearchOptions& options, std::uint64_t seed,
-         double tolerance)
+  Search(Ranges ranges, const SearchOptions& options, std::uint64_t seed)
       : ranges_(std::move(ranges)),
         options_(options),
         swarm_(swarm_options(seed)),
-        patience_(options.search_patience, tolerance) {}
+        patience_(options.search_patience, least_gain),
+        start_(ask().front()) {}
 
   [[nodiscard]] bool done() const { return stalled_ || generation_ >= options_.max_generations; }
   [[nodiscard]] Stop stop() const {
-    return stalled_ ? Stop::converged : done() ? Stop::max_steps : Stop::cancelled;
+    if (stalled_) return Stop::converged;
+    return done() ? Stop::max_steps : Stop::cancelled;
   }
-  [[nodiscard]] const std::vector<Range>& ranges() const { return ranges_; }
+  [[nodiscard]] const Ranges& ranges() const { return ranges_; }
   [[nodiscard]] double best_error() const { return swarm_.best_fitness(); }
-  [[nodiscard]] Settings best() const { return settings_at(swarm_.best_position()); }
+
+  /// The best position if it gains more than `margin` of the first one's error, or else the first.
+  [[nodiscard]] Settings best(double margin = 0) const {
+    const bool gained = best_error() < start_error_ * (1 - margin);
+    return gained ? settings_at(swarm_.best_position()) : start_;
+  }
 
   /// The settings of this generation's trials.
   [[nodiscard]] std::vector<Settings> ask() const {
@@ -91,16 +89,14 @@ class Search {
     std::transform(trials.begin(), trials.end(), fitness.begin(),
                    [](const Trial& trial) { return trial.error; });
     swarm_.tell(fitness);
-    ++generation_;
+    if (++generation_ == 1) start_error_ = fitness.front();
     stalled_ = patience_.exhausted(swarm_.best_fitness());
     for (std::size_t particle = 0; particle < trials.size(); ++particle) {
       const Trial& trial = trials[particle];
-      Record record{{"generation", static_cast<double>(generation_)},
-                    {"particle", static_cast<double>(particle)}};
-      for (const Range& range : ranges_)
-        record.emplace_back(range.name, asked[particle].at(range.name));
+      Record record{{"generation", generation_}, {"particle", static_cast<double>(particle)}};
+      for (const auto& [name, range] : ranges_) record.emplace_back(name, asked[particle].at(name));
       record.insert(record.end(), {{"error", trial.error},
-                                   {"steps", static_cast<double>(trial.steps)},
+                                   {"steps", trial.steps},
                                    {"seconds", trial.seconds},
                                    {"stop_reason", static_cast<double>(trial.stop)}});
       log.add(record);
@@ -108,6 +104,12 @@ class Search {
   }
 
  private:
+  static constexpr double least_gain = 1e-5;
+
+  static double to_axis(const Range& range, double value) {
+    return range.logarithmic ? std::log(value) : value;
+  }
+
   [[nodiscard]] SwarmOptions swarm_options(std::uint64_t seed) const {
     require(!ranges_.empty(), "a search needs at least one range");
     SwarmOptions swarm{.low = {},
@@ -119,14 +121,14 @@ class Search {
                        .inertia = options_.inertia,
                        .seed = seed};
     Position start;
-    for (const Range& range : ranges_) {
+    for (const auto& [name, range] : ranges_) {
       require(range.low <= range.high && (range.low > 0 || !range.logarithmic),
-              "the range of " + range.name + " needs low <= high, and low > 0 on a log scale");
-      swarm.low.push_back(range.to_axis(range.low));
-      swarm.high.push_back(range.to_axis(range.high));
+              "the range of " + name + " needs low <= high, and low > 0 on a log scale");
+      swarm.low.push_back(to_axis(range, range.low));
+      swarm.high.push_back(to_axis(range, range.high));
       swarm.max_speed.push_back(options_.max_velocity * (swarm.high.back() - swarm.low.back()));
       if (!std::isnan(range.start))
-        start.push_back(range.to_axis(std::clamp(range.start, range.low, range.high)));
+        start.push_back(to_axis(range, std::clamp(range.start, range.low, range.high)));
     }
     if (start.size() == ranges_.size()) swarm.starts = {start};
     return swarm;
@@ -135,15 +137,20 @@ class Search {
   [[nodiscard]] Settings settings_at(const Position& position) const {
     Settings settings;
     for (std::size_t axis = 0; axis < ranges_.size(); ++axis) {
-      settings[ranges_[axis].name] = ranges_[axis].from_axis(position[axis]);
+      const auto& [name, range] = ranges_[axis];
+      const double place = range.logarithmic ? std::exp(position[axis]) : position[axis];
+      const double value = std::clamp(place, range.low, range.high);
+      settings[name] = range.whole ? std::round(value) : value;
     }
     return settings;
   }
 
-  std::vector<Range> ranges_;
+  Ranges ranges_;
   SearchOptions options_;
   Swarm swarm_;
   Patience patience_;
+  Settings start_;
+  double start_error_ = worst_error;
   int generation_ = 0;
   bool stalled_ = false;
 };

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -84,6 +86,34 @@ class Swarm {
   [[nodiscard]] const Position& best_position() const { return own_best_[leader_]; }
   [[nodiscard]] double best_fitness() const { return own_fitness_[leader_]; }
   [[nodiscard]] const std::vector<Position>& velocities() const { return velocities_; }
+
+  /// With its options, all that a swarm needs to go on in another process.
+  using Saved = std::tuple<std::vector<Position>, std::vector<Position>, std::vector<Position>,
+                           std::vector<double>, std::size_t, std::uint64_t>;
+
+  [[nodiscard]] Saved state() const {
+    return {positions_,   velocities_, own_best_,
+            own_fitness_, leader_,     std::bit_cast<std::uint64_t>(random_)};
+  }
+
+  void set_state(const Saved& saved) {
+    const auto& [positions, velocities, own_best, own_fitness, leader, random] = saved;
+    const auto fits = [&](const std::vector<Position>& rows) {
+      const auto same_size = [](const Position& a, const Position& b) {
+        return a.size() == b.size();
+      };
+      return std::equal(rows.begin(), rows.end(), positions_.begin(), positions_.end(), same_size);
+    };
+    require(fits(positions) && fits(velocities) && fits(own_best) &&
+                own_fitness.size() == positions.size() && leader < positions.size(),
+            "the state is of another swarm");
+    positions_ = positions;
+    velocities_ = velocities;
+    own_best_ = own_best;
+    own_fitness_ = own_fitness;
+    leader_ = leader;
+    random_ = std::bit_cast<Random>(random);
+  }
 
  private:
   [[nodiscard]] double bounded(double value, std::size_t axis) const {

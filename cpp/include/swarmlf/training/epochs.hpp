@@ -8,8 +8,8 @@
 
 namespace swarmlf::detail {
 
-/// Passes made before the pattern's evidence is weighed.
-inline constexpr int passes_without_prior = 5;
+inline constexpr Setting epochs_setting{"epochs", "The most passes over the entries",
+                                        allowed::count};
 
 /// Runs up to `epochs` passes of a solver, which has:
 ///   pass()     trains once on every entry, and returns the root mean square residual
@@ -19,14 +19,14 @@ template <class Solver>
 Stop run_epochs(Training& training, int epochs, Solver& solver) {
   constexpr int unvalidated_keep_period = 8;  // a copy of the factors can cost as much as a pass
   const bool validating = training.validating();
-  Patience patience(training.options.patience, training.options.tol,
-                    validating ? training.plateau() : 0);
+  Patience patience(training.options().patience, training.options().tol, training.plateau());
   for (int epoch = 1, kept_epoch = 0; epoch <= epochs; ++epoch) {
     const double residual = solver.pass();
     double error = worst_error;
     if (!training.blown_up(residual)) {
-      if (epoch >= passes_without_prior || !training.fresh) training.advance_prior();
-      error = validating ? training.error() : residual;
+      if (epoch >= constants::passes_without_prior || !training.is_fresh())
+        training.advance_prior();
+      error = training.error_or(residual);
       if (validating || epoch % unvalidated_keep_period == 0 || epoch == epochs) {
         Settings tuned = solver.tuned();
         tuned["epochs"] = epoch;
@@ -40,23 +40,21 @@ Stop run_epochs(Training& training, int epochs, Solver& solver) {
       epoch = kept_epoch;
       continue;
     }
-    training.log.add({{"step", static_cast<double>(training.log.history.size() + 1)},
-                      {"error", training.outward(error)}});
+    training.report({}, error);
     if (validating && patience.exhausted(error)) return Stop::converged;
   }
   return Stop::max_steps;
 }
 
-/// Continues from the best factors, for a share of the passes that led to them.
+/// Takes in new entries, by a share of the passes that led to the best factors.
 template <class Options>
   requires requires(Options options) { options.epochs; }
-void resume(Training& training, Options options, int effort) {
-  const Settings tuned = training.best.tuned;
-  const double epochs = tuned.contains("epochs") ? tuned.at("epochs") : options.epochs;
-  options.epochs = effort * static_cast<int>(std::ceil(epochs / 8));
-  training.objective.set_reg(tuned.at("reg"));
+void resume(Training& training, Options options) {
+  const Settings& tuned = training.best().tuned;
+  const auto passes = tuned.find("epochs");
+  const double made = passes != tuned.end() ? static_cast<double>(passes->second) : options.epochs;
+  options.epochs = static_cast<int>(std::ceil(made * constants::resumed_pass_share));
   train(training, options);
-  training.best.tuned = tuned;
 }
 
 /// A learning rate that is halved when training diverges, unless the caller fixed it.

@@ -1,26 +1,16 @@
 // How a fit reports, and when it stops.
 #pragma once
 
-#include <array>
 #include <chrono>
 #include <cmath>
-#include <cstdint>
 #include <functional>
-#include <limits>
-#include <string_view>
 #include <utility>
 
+#include "swarmlf/base/constants.hpp"
 #include "swarmlf/base/errors.hpp"
-#include "swarmlf/base/table.hpp"
+#include "swarmlf/base/history.hpp"
 
 namespace swarmlf::detail {
-
-inline constexpr double worst_error = std::numeric_limits<double>::infinity();
-
-enum class Stop : std::uint8_t { max_steps, converged, stalled, diverged, cancelled };
-
-inline constexpr std::array<std::string_view, 5> stop_names{"max_steps", "converged", "stalled",
-                                                            "diverged", "cancelled"};
 
 /// Sees each row of the history as it is made. Returning false ends the fit with its best model.
 using Callback = std::function<bool(const Record&)>;
@@ -30,20 +20,20 @@ class Log {
  public:
   explicit Log(Callback callback = {}) : callback_(std::move(callback)) {}
 
+  [[nodiscard]] const History& history() const { return history_; }
   [[nodiscard]] double seconds() const {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   }
 
   void add(Record record) {
     record.emplace_back("elapsed", seconds());
-    history.append(record);
+    history_.append(record);
     if (callback_ && !callback_(record)) throw Cancelled();
   }
 
-  History history;
-
  private:
   Callback callback_;
+  History history_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
@@ -58,10 +48,10 @@ class Patience {
   void leave_plateau() { counting_ = true; }
 
   bool exhausted(double error) {
-    constexpr double clear_change = 0.01;
-    counting_ =
-        counting_ || error < plateau_ * (1 - clear_change) || error > best_ * (1 + clear_change);
-    stale_ = error < best_ * (1 - tolerance_) || !counting_ ? 0 : stale_ + 1;
+    const double margin = constants::plateau_margin;
+    if (error < plateau_ * (1 - margin) || error > best_ * (1 + margin)) leave_plateau();
+    const bool gained = error < best_ * (1 - tolerance_);
+    stale_ = gained || !counting_ ? 0 : stale_ + 1;
     best_ = std::fmin(best_, error);
     return stale_ >= limit_;
   }

@@ -1,16 +1,23 @@
-// Named numbers: a model's settings, and the rows of its history.
+// The steps of a fit, and why it ended.
 #pragma once
 
+#include <array>
 #include <cstddef>
-#include <functional>
-#include <map>
+#include <cstdint>
+#include <limits>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 namespace swarmlf::detail {
 
-using Settings = std::map<std::string, double, std::less<>>;
+inline constexpr double worst_error = std::numeric_limits<double>::infinity();
+
+enum class Stop : std::uint8_t { max_steps, converged, stalled, diverged, cancelled };
+
+inline constexpr std::array<std::string_view, 5> stop_names{"max_steps", "converged", "stalled",
+                                                            "diverged", "cancelled"};
 
 using Record = std::vector<std::pair<std::string, double>>;
 

@@ -1,6 +1,10 @@
-// Training overrates a row's departure from its centre, because that part was fitted to the same
-// entries. The blend rescales centres and departures by six numbers fitted to validation entries,
-// and the result is still two factor matrices.
+// Fits the blend of model/blend.hpp to validation entries. With centres c and departures d, an
+// entry's blended prediction is
+//
+//   c_u + g c_i  +  β_u d_u  +  β_i g d_i  +  π (c_p + φ_u d_p) · (c_q + φ_i d_q),
+//
+// where g is the user's gain. That is a sum of a few fixed terms, so one pass gives their products,
+// and the numbers then minimise Σ error² / σ² + Σ (number − 1)² / deviation².
 #pragma once
 
 #include <algorithm>
@@ -10,35 +14,12 @@
 #include <numeric>
 #include <span>
 
+#include "swarmlf/base/constants.hpp"
 #include "swarmlf/linalg/dense.hpp"
-#include "swarmlf/model/layout.hpp"
-#include "swarmlf/training/options.hpp"
+#include "swarmlf/model/blend.hpp"
+#include "swarmlf/objective/settings.hpp"
 
 namespace swarmlf::detail {
-
-struct Blend {
-  PerSide<double> bias{1, 1};     ///< on the departures of biases
-  PerSide<double> factors{1, 1};  ///< on the departures of factors
-  double product = 1;             ///< on p·q as a whole
-  double shift = 0;
-
-  /// Rewrites a row, or the centre itself, in place.
-  void apply(const Layout& layout, Side side, const float* centre, float* row,
-             bool shifted = true) const {
-    const auto mixed = [&](std::size_t lane, double departure) {
-      return centre[lane] + departure * (row[lane] - centre[lane]);
-    };
-    const double size = side == Side::users ? product : 1;
-    for (std::size_t lane = layout.first_factor(); lane < layout.used_lanes(); ++lane) {
-      row[lane] = static_cast<float>(size * mixed(lane, factors[side]));
-    }
-    if (layout.biases) {
-      const std::size_t lane = Layout::bias_lane(side);
-      row[lane] = static_cast<float>(mixed(lane, bias[side]) +
-                                     (shifted && side == Side::users ? shift : 0));
-    }
-  }
-};
 
 class BlendFit {
  public:
@@ -58,7 +39,7 @@ class BlendFit {
     // The absolute error is fitted by reweighted least squares.
     error_ = measure(0);
     for (int round = 0; round < 2; ++round) {
-      measure(static_cast<float>(error_ * 0.3) + 1e-12F);
+      measure(static_cast<float>(error_ * constants::blend_weight_floor) + 1e-12F);
       solve_all();
     }
     error_ = measure(0);
@@ -165,12 +146,12 @@ class BlendFit {
       return variance / (deviation * deviation);
     };
     for (int round = 0; round < 30; ++round) {
-      solve(blend_.product, 1, held_within(0.5));
+      solve(blend_.product, 1, held_within(constants::blend_factor_deviation));
       for (const Side side : both_sides) {
-        solve(blend_.factors[side], 1, held_within(0.5));
-        solve(blend_.bias[side], 1, held_within(0.3));
+        solve(blend_.factors[side], 1, held_within(constants::blend_factor_deviation));
+        solve(blend_.bias[side], 1, held_within(constants::blend_bias_deviation));
       }
-      solve(blend_.shift, 0, held_within(0.01));
+      solve(blend_.shift, 0, held_within(constants::blend_shift_deviation));
     }
   }
 

@@ -1,8 +1,5 @@
-// Features of each row that say only which of its entries are known.
-//
-// The 0/1 pattern is scaled by 1/√n on both sides, and a randomised SVD gives each row a vector of
-// votes. A row's features are the sum of its partners' votes scaled to length 1, a constant and
-// its standardised log n. A newcomer's features follow from the same votes.
+// A randomised SVD of the 0/1 pattern A, scaled by 1/√n on both sides. It gives each id an
+// embedding.
 #pragma once
 
 #include <algorithm>
@@ -14,69 +11,26 @@
 #include <vector>
 
 #include "swarmlf/base/random.hpp"
-#include "swarmlf/data/sides.hpp"
 #include "swarmlf/data/tiles.hpp"
 #include "swarmlf/linalg/cholesky.hpp"
 #include "swarmlf/linalg/dense.hpp"
 #include "swarmlf/linalg/eigenpairs.hpp"
+#include "swarmlf/model/pattern_prior.hpp"
 
 namespace swarmlf::detail {
 
-/// The constant and log n come before the features from the SVD, which go from strong to weak.
-inline constexpr std::size_t plain_features = 2;
-
-struct LogCounts {
-  double mean = 0;
-  double deviation = 1;
-
-  static LogCounts of(std::span<const float> counts) {
-    double sum = 0;
-    double squares = 0;
-    for (const float count : counts) {
-      const double log = std::log(std::max(count, 1.0F));
-      sum += log;
-      squares += log * log;
-    }
-    const auto size = static_cast<double>(counts.size());
-    // The floor keeps rows of nearly equal size from looking very different.
-    return {sum / size, std::sqrt(std::max(squares / size - sum * sum / (size * size), 0.1))};
-  }
-};
-
-/// Turns a sum of votes into features, in place.
-inline void finish_features(float* row, std::size_t width, float count, LogCounts logs) {
-  normalise(row, width);
-  row[0] = 1;
-  // A newcomer can have far fewer entries than any row that the prior was fitted to.
-  row[1] = static_cast<float>(
-      std::max(-2.0, (std::log(std::max(count, 1.0F)) - logs.mean) / logs.deviation));
-}
-
 /// The pattern of some entries, as a matrix that can be multiplied.
 struct PatternMatrix {
-  const Tiles& tiles;
+  const TiledMatrix& matrix;
   Part part;
-  PerSide<RowRange> rows;
-  std::span<const float> counts;
   const Workers& workers;
 
   /// Sets each row of `side` in `to` to the sum of its partners' rows in `from`.
   void gather(Side side, const Matrix& from, Matrix& to) const {
-    clear_rows(to, rows[side], workers);
-    tiles.visit(part, workers, [&](kernels::Entries tile) {
+    clear_rows(to, matrix.rows[side], workers);
+    matrix.tiles.visit(part, workers, [&](kernels::Entries tile) {
       kernels::active().spread(tile, side == Side::users, from.row(0), to.row(0), from.width);
     });
-  }
-
-  [[nodiscard]] Matrix features(const Matrix& votes, const PerSide<LogCounts>& logs) const {
-    Matrix result = Matrix::unset(votes.rows(), votes.width);
-    for (const Side side : both_sides) {
-      gather(side, votes, result);
-      for_rows(rows[side], workers, [&](std::size_t row) {
-        finish_features(result.row(row), result.width, counts[row], logs[side]);
-      });
-    }
-    return result;
   }
 };
 
@@ -85,56 +39,59 @@ class PatternSvd {
  public:
   PatternSvd(const PatternMatrix& pattern, std::size_t width, std::uint64_t seed)
       : pattern_(pattern),
-        short_(pattern.rows.users.size() < pattern.rows.items.size() ? Side::users : Side::items),
-        votes_(Matrix::unset(pattern.counts.size(), width)),
-        scratch_(Matrix::unset(pattern.counts.size(), width)) {
+        counts_(pattern.matrix.counts(pattern.part)),
+        short_(pattern.matrix.rows.users.size() < pattern.matrix.rows.items.size() ? Side::users
+                                                                                   : Side::items),
+        vectors_(Matrix::unset(counts_.size(), width)),
+        scratch_(Matrix::unset(counts_.size(), width)) {
     label_components();
-    for_rows(pattern.rows[short_], pattern.workers, [&](std::size_t row) {
+    for_rows(pattern.matrix.rows[short_], pattern.workers, [&](std::size_t row) {
       Random random(seed, Stream::sketch, row);
-      const double size = 1 / std::sqrt(std::max(pattern.counts[row], 1.0F));
+      const double size = 1 / std::sqrt(std::max(counts_[row], 1.0F));
       std::generate_n(scratch_.row(row), width,
                       [&] { return static_cast<float>(random.uniform(-size, size)); });
     });
   }
 
-  [[nodiscard]] Matrix votes() {
+  [[nodiscard]] Matrix embeddings() {
     constexpr int power_iterations = 3;
     const Side tall = other(short_);
     orthonormalise();
     for (int round = 0; round < power_iterations; ++round) {
-      average(tall, votes_);
+      average(tall, vectors_);
       average(short_, scratch_);
       orthonormalise();
     }
-    average(tall, votes_);
+    average(tall, vectors_);
 
     // Rayleigh-Ritz sorts the subspace by singular value; the weakest vectors make room for the
     // plain features.
-    const Eigenpairs ritz = eigenpairs(gram(votes_, tall));
+    const Eigenpairs ritz = eigenpairs(gram(vectors_, tall));
     for (const Side side : both_sides) {
-      SmallMatrix rotation(votes_.width, votes_.width);
-      for (std::size_t column = plain_features; column < votes_.width; ++column) {
+      SmallMatrix rotation(vectors_.width, vectors_.width);
+      for (std::size_t column = plain_features; column < vectors_.width; ++column) {
         const double square = ritz.values[column - plain_features];
         if (square < 1e-8) break;
-        for (std::size_t row = 0; row < votes_.width; ++row) {
+        for (std::size_t row = 0; row < vectors_.width; ++row) {
           rotation(row, column) =
               ritz.vectors(column - plain_features, row) / (side == tall ? std::sqrt(square) : 1);
         }
       }
-      multiply(votes_, rotation.to_floats(), scratch_, pattern_.rows[side], pattern_.workers);
+      multiply(vectors_, rotation.to_floats(), scratch_, pattern_.matrix.rows[side],
+               pattern_.workers);
     }
     return scratch_;
   }
 
  private:
   void label_components() {
-    component_.resize(pattern_.counts.size());
+    component_.resize(counts_.size());
     std::iota(component_.begin(), component_.end(), 0);
     const auto root = [parents = component_.data()](std::uint32_t row) {
       while (parents[row] != row) row = parents[row] = parents[parents[row]];
       return row;
     };
-    const std::span<const Entry> entries = pattern_.tiles.of(pattern_.part);
+    const std::span<const Entry> entries = pattern_.matrix.tiles.of(pattern_.part);
     for (std::size_t begin = 0; begin < entries.size(); begin += entry_grain) {
       for (const Entry& entry :
            entries.subspan(begin, std::min(entry_grain, entries.size() - begin))) {
@@ -146,7 +103,7 @@ class PatternSvd {
       }
       pattern_.workers.poll();
     }
-    const RowRange rows = pattern_.rows[short_];
+    const RowRange rows = pattern_.matrix.rows[short_];
     members_.resize(rows.size());
     std::iota(members_.begin(), members_.end(), static_cast<std::uint32_t>(rows.begin));
     for (const std::uint32_t row : members_) component_[row] = root(row);
@@ -169,7 +126,7 @@ class PatternSvd {
       std::fill(sums.begin(), sums.end(), 0.0);
       double total = 0;
       for (const std::uint32_t row : std::span(first, last)) {
-        const double count = std::max(pattern_.counts[row], 1.0F);
+        const double count = std::max(counts_[row], 1.0F);
         total += count;
         for (std::size_t k = 0; k < width; ++k) sums[k] += count * scratch_.row(row)[k];
       }
@@ -182,19 +139,19 @@ class PatternSvd {
   }
 
   void average(Side side, Matrix& to) const {
-    pattern_.gather(side, votes_, to);
-    for_rows(pattern_.rows[side], pattern_.workers, [&](std::size_t row) {
-      const float inverse = 1 / std::max(pattern_.counts[row], 1.0F);
+    pattern_.gather(side, vectors_, to);
+    for_rows(pattern_.matrix.rows[side], pattern_.workers, [&](std::size_t row) {
+      const float inverse = 1 / std::max(counts_[row], 1.0F);
       kernels::active().scale_rows(to.row(row), &inverse, 1, to.width, to.row(row));
     });
   }
 
   [[nodiscard]] SmallMatrix gram(const Matrix& matrix, Side side) const {
-    return cross_product(matrix, pattern_.counts.data(), matrix, pattern_.rows[side],
+    return cross_product(matrix, counts_.data(), matrix, pattern_.matrix.rows[side],
                          pattern_.workers);
   }
 
-  /// From `scratch_` into `votes_`, on the short side.
+  /// From `scratch_` into `vectors_`, on the short side.
   void orthonormalise() {
     remove_component_means();
     SmallMatrix products = gram(scratch_, short_);
@@ -202,14 +159,15 @@ class PatternSvd {
     for (std::size_t k = 0; k < products.rows(); ++k) {
       if (products(k, k) < 1e-11) products(k, k) = 0;
     }
-    const SmallMatrix whitening = Cholesky(products).whiten(SmallMatrix::identity(votes_.width));
-    multiply(scratch_, whitening.transposed().to_floats(), votes_, pattern_.rows[short_],
+    const SmallMatrix whitening = Cholesky(products).whiten(SmallMatrix::identity(vectors_.width));
+    multiply(scratch_, whitening.transposed().to_floats(), vectors_, pattern_.matrix.rows[short_],
              pattern_.workers);
   }
 
   const PatternMatrix& pattern_;
+  std::span<const float> counts_;
   Side short_;
-  Matrix votes_;
+  Matrix vectors_;
   Matrix scratch_;
   std::vector<std::uint32_t> component_;
   std::vector<std::uint32_t> members_;  ///< rows of the short side, grouped by component

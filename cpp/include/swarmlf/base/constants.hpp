@@ -1,0 +1,113 @@
+// The numbers that were chosen by experiment, on validation parts of the benchmark sets.
+// docs/defaults.md has the equations that they appear in.
+#pragma once
+
+namespace swarmlf::detail::constants {
+
+// Values
+
+/// Under MAE, values are pulled in to this many spans beyond the middle 98%, so that a long tail
+/// does not set the scale for all the others.
+inline constexpr double tail_spans = 10;
+/// Beyond this many deviations a value would earn factors of its own, and spoil its row and column.
+inline constexpr double outlier_deviations = 12;
+/// Residuals are then capped at this many deviations.
+inline constexpr double outlier_cap = 4;
+/// Under MAE, makes a residual beyond Huber's limit pull as a typical one does under squared loss.
+inline constexpr double huber_pull = 1.3;
+
+// Size of the model
+
+/// With fewer entries a row than this, wide rows cost time and gain nothing.
+inline constexpr double thin_entries = 6;
+/// Below this rank, a factor is worth more than the gain that would take its place.
+inline constexpr double least_rank_with_gain = 8;
+/// Keeps a user with few entries from a gain far from 1.
+inline constexpr double gain_penalty = 10;
+
+// Biases and noise
+
+/// Passes over the biases go on while each leaves less than this share of the noise. Where biases
+/// explain nearly everything, a fixed few would leave more error than the factors have.
+inline constexpr double bias_pass_gain = 0.9;
+/// Under MAE, the biases' penalty is scaled by this: its estimate counts outliers as noise.
+inline constexpr double robust_bias_share = 0.5;
+/// A user's noise level starts from this many average entries, lest a few residuals decide it.
+inline constexpr double noise_prior_entries = 10;
+/// Where biases leave a deviation below this, factors start smaller and move faster, or they would
+/// never learn what little is left.
+inline constexpr double usual_residual = 0.5;
+
+// The prior
+
+/// Passes made before the features' evidence is weighed: random factors show none.
+inline constexpr double passes_without_prior = 5;
+/// The least ridge of a block is floor + crowding · features / rows. With few rows the features
+/// span much of the space, and would only weaken the penalty.
+inline constexpr double ridge_floor = 0.1;
+inline constexpr double ridge_crowding = 14;
+/// A bias has one lane to overfit, where factors have many, so its floor is lower.
+inline constexpr double bias_floor_share = 0.25;
+/// Below 1, because half-learned factors understate the evidence for a block.
+inline constexpr double factor_evidence_scale = 0.15;
+/// The constant and log n are shrunk as by this many empty rows, which matters on tiny data.
+inline constexpr double plain_ridge_rows = 20;
+/// A block with a ridge above this counts as off, and may be judged again.
+inline constexpr double switched_off_ridge = 3;
+/// The least variance of log n, lest rows of nearly equal size look very different.
+inline constexpr double least_log_count_variance = 0.1;
+/// The least standardised log n: a newcomer can be far thinner than any row that was fitted.
+inline constexpr double least_log_count = -2;
+
+// The blend: prior deviations of its numbers, which hold them near 1 on few validation entries
+
+inline constexpr double blend_factor_deviation = 0.5;
+inline constexpr double blend_bias_deviation = 0.3;
+inline constexpr double blend_shift_deviation = 0.01;
+/// Under MAE, residuals below this share of the error weigh alike, so that none weighs infinitely.
+inline constexpr double blend_weight_floor = 0.3;
+
+// Validation
+
+/// The share held out, and the most entries: more would only slow every sweep.
+inline constexpr double validation_share = 0.125;
+inline constexpr double most_validation_entries = 5e5;
+/// A gain under chance_gain / (validation entries + chance_entries) is taken for chance.
+inline constexpr double chance_gain = 3;
+inline constexpr double chance_entries = 100;
+/// Validation entries below this share of all add too little to be worth new features or sweeps.
+inline constexpr double negligible_validation = 0.02;
+/// The error has left its first plateau, where factors are near zero, once it moves by this share.
+inline constexpr double plateau_margin = 0.01;
+/// A residual this many times the starting one means that training has diverged.
+inline constexpr double divergence_ratio = 10;
+
+// The path of λ, in shares of the noise edge
+
+/// The best on most data, and so λ where nothing tunes it.
+inline constexpr double nominal_reg_share = 0.65;
+/// PLFA's sweeps lag behind λ, so it starts higher than SLF, whose steps nearly converge.
+inline constexpr double plfa_first_reg_share = 0.87;
+inline constexpr double slf_first_reg_share = 0.82;
+inline constexpr double slf_reg_decay = 0.99;
+/// Under MAE the best share varies more, so the path starts this much higher and falls faster.
+inline constexpr double robust_path_widening = 1.5;
+/// A round that leaves less than this share of the error shows that the best λ is far below, and λ
+/// then falls by a further factor. Low-noise data would otherwise take hundreds of rounds.
+inline constexpr double large_gain = 0.95;
+inline constexpr double extra_reg_decay = 0.85;
+/// With this many validation entries one rise in the error is no accident, and rounds are dear.
+inline constexpr double decisive_validation_entries = 250000;
+
+// Steps
+
+/// A row with this many entries keeps the plain rate. Others get √(this / n), up to the largest.
+inline constexpr double plain_step_entries = 300;
+inline constexpr double largest_step = 4;
+/// PLFA's last sweeps start at this share of its highest rate, so that they end calm.
+inline constexpr double final_rate_share = 0.7;
+/// To take in new entries, a solver makes this share of its passes again, or SLF this many steps.
+inline constexpr double resumed_pass_share = 0.125;
+inline constexpr double resumed_steps = 4;
+
+}  // namespace swarmlf::detail::constants

@@ -1,0 +1,58 @@
+// The users, or the items, of some entries.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iterator>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "swarmlf/base/array.hpp"
+#include "swarmlf/base/errors.hpp"
+#include "swarmlf/base/workers.hpp"
+#include "swarmlf/data/ids.hpp"
+
+namespace swarmlf::detail {
+
+/// An id for each entry, as an index into a table.
+struct IdColumn {
+  std::shared_ptr<const IdTable> table;
+  Array<const std::uint32_t> indices;
+
+  /// From any indexable range of integers or strings.
+  template <class Ids>
+  static IdColumn of(const Ids& ids, const Workers& workers = {}) {
+    auto table = std::make_shared<IdTable>();
+    Array<std::uint32_t> indices(std::size(ids));
+    table->insert_all(ids, indices, workers);
+    return {std::move(table), indices};
+  }
+
+  /// The chosen entries, with only the ids that they use.
+  template <class Positions>
+  [[nodiscard]] IdColumn take(const Positions& positions) const {
+    auto used = std::make_shared<IdTable>();
+    std::vector<std::uint32_t> renamed(table->size(), unknown_id);
+    Array<std::uint32_t> taken(std::size(positions));
+    for (std::size_t at = 0; at < taken.size(); ++at) {
+      const auto position = static_cast<std::size_t>(positions[at]);
+      require(position < indices.size(), "an entry's position is out of range");
+      const std::uint32_t index = indices[position];
+      if (renamed[index] == unknown_id) renamed[index] = used->insert(table->text(index));
+      taken[at] = renamed[index];
+    }
+    return {std::move(used), taken};
+  }
+
+  /// Each entry's index in another table, or `unknown_id`.
+  [[nodiscard]] Array<const std::uint32_t> indices_in(const IdTable& target) const {
+    if (&target == table.get()) return indices;
+    const Array<std::uint32_t> renamed = translate(*table, target);
+    Array<std::uint32_t> result(indices.size());
+    for (std::size_t at = 0; at < result.size(); ++at) result[at] = renamed[indices[at]];
+    return result;
+  }
+};
+
+}  // namespace swarmlf::detail

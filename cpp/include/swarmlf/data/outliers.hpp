@@ -1,0 +1,50 @@
+// Limits that keep a few values from setting the scale for all the others.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "swarmlf/base/constants.hpp"
+#include "swarmlf/base/random.hpp"
+
+namespace swarmlf::detail {
+
+struct Interval {
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+
+  static Interval empty() { return {Interval().high, Interval().low}; }
+
+  [[nodiscard]] double clamp(double value) const { return std::clamp(value, low, high); }
+
+  void cover(Interval other) {
+    low = std::min(low, other.low);
+    high = std::max(high, other.high);
+  }
+};
+
+/// Enough of the values to place their percentiles, sorted.
+inline std::vector<double> sorted_sample(std::span<const double> values) {
+  constexpr std::size_t enough = 20000;
+  std::vector<double> sample;
+  Random random(0, Stream::sketch);
+  for (std::size_t at = 0; at < std::min(values.size(), enough); ++at) {
+    sample.push_back(values[values.size() > enough ? random.next() % values.size() : at]);
+  }
+  std::sort(sample.begin(), sample.end());
+  return sample;
+}
+
+/// Far beyond the middle 98%. Pulling values in to here leaves medians where they are.
+inline Interval tail_limits(std::span<const double> values) {
+  const std::vector<double> sample = sorted_sample(values);
+  const double bottom = sample[sample.size() / 100];
+  const double top = sample[sample.size() - 1 - sample.size() / 100];
+  const double margin = constants::tail_spans * (top - bottom);
+  return margin > 0 ? Interval{bottom - margin, top + margin} : Interval();
+}
+
+}  // namespace swarmlf::detail

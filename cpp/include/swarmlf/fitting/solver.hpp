@@ -1,0 +1,43 @@
+// Any solver of the penalised objective, behind one type.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <string>
+
+#include "swarmlf/fitting/any_options.hpp"
+
+namespace swarmlf::detail {
+
+struct Solver {
+  std::string kind;
+  Settings settings;
+  CommonOptions options;
+  std::size_t spare_matrices = 0;
+  bool nonnegative = false;
+  std::function<Stop(Training&)> train;
+  std::function<void(Training&)> resume;  ///< takes in new entries, with the settings already tuned
+
+  [[nodiscard]] Training prepare(const Problem& problem, const Workers& workers, Log& log) const {
+    return {problem, options, workers, log, spare_matrices};
+  }
+};
+
+inline Solver solver_for(const AnyOptions& any) {
+  return any.visit([]<class Options>(const Options& options) -> Solver {
+    if constexpr (std::derived_from<Options, CommonOptions>) {
+      return {.kind = std::string(Options::kind),
+              .settings = settings_of(options),
+              .options = static_cast<const CommonOptions&>(options),
+              .spare_matrices = Options::spare_matrices,
+              .nonnegative = std::derived_from<Options, NonnegativeOptions>,
+              .train = [options](Training& training) { return train(training, options); },
+              .resume = [options](Training& training) { resume(training, options); }};
+    } else {
+      throw std::invalid_argument(std::string(Options::kind) + " tunes itself");
+    }
+  });
+}
+
+}  // namespace swarmlf::detail

@@ -1,0 +1,74 @@
+// Errors of predictions.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+
+#include "swarmlf/model/model.hpp"
+
+namespace swarmlf::detail {
+
+/// The relative errors, which service-quality work uses, are NaN if every value is 0.
+struct Errors {
+  double rmse = 0;
+  double mae = 0;
+  double nmae = std::numeric_limits<double>::quiet_NaN();  ///< MAE over the mean absolute value
+  double mre = nmae;   ///< the median relative error, over values other than 0
+  double npre = nmae;  ///< its 90th percentile
+  std::size_t n = 0;
+  std::size_t n_unknown = 0;  ///< entries with an id that the model does not know
+};
+
+/// Interpolated between neighbours. It reorders `values`.
+inline double quantile(std::span<double> values, double share) {
+  const double place = share * static_cast<double>(values.size() - 1);
+  const auto below = values.begin() + static_cast<std::ptrdiff_t>(place);
+  std::nth_element(values.begin(), below, values.end());
+  const double excess = place - std::floor(place);
+  if (excess == 0) return *below;
+  return std::lerp(*below, *std::min_element(below + 1, values.end()), excess);
+}
+
+/// It uses `predicted` up.
+inline Errors errors_of(std::span<const double> actual, std::span<double> predicted) {
+  require(!actual.empty() && actual.size() == predicted.size(),
+          "errors need a prediction for each value");
+  double squares = 0;
+  double misses = 0;
+  double sizes = 0;
+  std::size_t nonzero = 0;
+  for (std::size_t at = 0; at < actual.size(); ++at) {
+    const double miss = std::abs(predicted[at] - actual[at]);
+    const double size = std::abs(actual[at]);
+    squares += miss * miss;
+    misses += miss;
+    sizes += size;
+    if (size > 0) predicted[nonzero++] = miss / size;
+  }
+  const auto count = static_cast<double>(actual.size());
+  Errors errors{.rmse = std::sqrt(squares / count), .mae = misses / count, .n = actual.size()};
+  if (nonzero > 0) {
+    errors.nmae = misses / sizes;
+    errors.mre = quantile(predicted.first(nonzero), 0.5);
+    errors.npre = quantile(predicted.first(nonzero), 0.9);
+  }
+  return errors;
+}
+
+inline Errors evaluate(const Model& model, const Ratings& data, const Workers& workers = {}) {
+  const Array<const std::uint32_t> users = model.indices_of(data, Side::users);
+  const Array<const std::uint32_t> items = model.indices_of(data, Side::items);
+  Array<double> predictions(data.size());
+  model.predict(users, items, predictions, workers);
+  Errors errors = errors_of(data.values(), predictions);
+  for (std::size_t at = 0; at < data.size(); ++at) {
+    if (std::max(users[at], items[at]) == unknown_id) ++errors.n_unknown;
+  }
+  return errors;
+}
+
+}  // namespace swarmlf::detail

@@ -1,0 +1,67 @@
+// A checksum can be forged, so whatever a loaded model uses as an index or a divisor is checked.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+#include "swarmlf/archive/archive.hpp"
+#include "swarmlf/model/model.hpp"
+
+namespace swarmlf::detail {
+
+/// Whether it has this shape, and products of its rows stay finite.
+inline bool is_bounded(const ConstMatrix& matrix, std::size_t rows, std::size_t width) {
+  return matrix.width == width && matrix.rows() == rows &&
+         std::all_of(matrix.values.begin(), matrix.values.end(),
+                     [](float value) { return std::abs(value) < 1e16F; });
+}
+
+inline void check_core(const Model& model) {
+  const Layout& layout = model.layout;
+  Reader::check(layout.rank >= 1 && layout.rank <= max_rank && (layout.biases || !layout.gain),
+                "layout");
+  Reader::check(static_cast<std::size_t>(model.stop) < stop_names.size(), "stop");
+  Reader::check(model.transform.is_sound(), "scale");
+  for (const Side side : both_sides) {
+    const ModelSide& own = model.sides[side];
+    Reader::check(is_bounded(own.rows, own.ids->size() + 1, layout.width()),
+                  name_of(side) + ".rows");
+  }
+}
+
+inline bool is_sound(const RowObjective& objective, const Model& /*model*/) {
+  const kernels::Loss& loss = objective.loss;
+  return objective.penalties.users.is_sound() && objective.penalties.items.is_sound() &&
+         loss.limit > 0 && loss.slope > 0 && std::isfinite(loss.slope + objective.noise);
+}
+
+inline bool is_sound(const Pattern& rated, const Model& model) {
+  const std::size_t users = model.sides.users.count();
+  const auto is_item = [&](std::uint32_t item) { return item < model.sides.items.count(); };
+  return rated.starts.size() == users + 1 && rated.starts[users] == rated.items.size() &&
+         std::is_sorted(rated.starts.begin(), rated.starts.end()) &&
+         std::all_of(rated.items.begin(), rated.items.end(), is_item);
+}
+
+inline bool is_sound(const PatternPrior& prior, const Model& model) {
+  const std::size_t features = prior.embeddings.users.width;
+  return std::all_of(both_sides.begin(), both_sides.end(), [&](Side side) {
+    return is_bounded(prior.embeddings[side], model.sides[side].count(), features) &&
+           is_bounded(prior.maps[side], features, model.layout.width()) &&
+           prior.log_counts[side].deviation > 0 && std::isfinite(prior.log_counts[side].mean);
+  });
+}
+
+inline bool is_sound(const Blend& blend, const Model& /*model*/) {
+  return std::isfinite(blend.bias.users + blend.bias.items + blend.factors.users +
+                       blend.factors.items + blend.product);
+}
+
+/// Its values are checked as any caller's are, when it is used.
+inline bool is_sound(const SearchPlan& plan, const Model& /*model*/) {
+  return !plan.ranges.empty();
+}
+
+}  // namespace swarmlf::detail

@@ -1,0 +1,52 @@
+// The best state so far, with what was chosen on the way to it.
+#pragma once
+
+#include <utility>
+
+#include "swarmlf/model/blend.hpp"
+#include "swarmlf/training/state.hpp"
+
+namespace swarmlf::detail {
+
+struct Outcome {
+  Snapshot snapshot;
+  Blend blend;
+  Settings tuned;              ///< always holds `reg`
+  double error = worst_error;  ///< on the validation entries, in the units of the tiles
+};
+
+template <class Archive>
+void transfer(const Fields<Archive>& field, Outcome& outcome) {
+  auto& [snapshot, blend, tuned, error] = outcome;
+  field("snapshot", snapshot);
+  field("blend", blend);
+  field("tuned", tuned);
+  field("error", error);
+}
+
+class Keeper {
+ public:
+  /// A later state must gain `margin`, as a share of the error, to replace an earlier one.
+  Keeper(const State& first, double margin) : margin_(margin) { keep(first, {}, {}, worst_error); }
+
+  [[nodiscard]] const Outcome& best() const { return best_; }
+  [[nodiscard]] bool would_keep(double error) const {
+    return !(error > best_.error * (1 - margin_));
+  }
+
+  void keep(const State& state, const Blend& blend, Settings tuned, double error) {
+    state.save(best_.snapshot);
+    best_.blend = blend;
+    best_.tuned = std::move(tuned);
+    best_.tuned.try_emplace("reg", state.objective().reg());
+    best_.error = error;
+  }
+
+  void release_factors() { best_.snapshot.factors = {}; }
+
+ private:
+  double margin_;
+  Outcome best_;
+};
+
+}  // namespace swarmlf::detail

@@ -1,0 +1,191 @@
+// What a solver moves: the factors, with the objective and the prior that they are fitted under.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "swarmlf/objective/prior.hpp"
+#include "swarmlf/training/choices.hpp"
+
+namespace swarmlf::detail {
+
+/// All that a State needs to return to where it was.
+struct Snapshot {
+  Matrix factors;
+  PerSide<Array<const BlockRidge>> ridges;  ///< empty while the prior is not in use
+  double noise = 1;
+};
+
+template <class Archive>
+void transfer(const Fields<Archive>& field, Snapshot& snapshot) {
+  auto& [factors, ridges, noise] = snapshot;
+  field("factors", factors);
+  field("ridges", ridges);
+  field("noise", noise);
+}
+
+class State {
+ public:
+  /// `spare_matrices` is how many more of the factors' size will be allocated.
+  State(const Problem& problem, const CommonOptions& options, const Workers& workers,
+        std::size_t spare_matrices)
+      : problem_(problem),
+        workers_(workers),
+        layout_(layout_for(problem.matrix, options)),
+        objective_(problem.matrix, problem.biases, objective_for(problem, options), workers) {
+    const std::size_t rows = problem.matrix.row_count();
+    const bool centred = options.pattern_prior || options.blend || layout_.gain;
+    const std::size_t matrices = (centred ? 2 : 1) + spare_matrices;
+    require_memory(static_cast<double>(matrices * rows * layout_.width() * sizeof(float)),
+                   "a fit at rank " + std::to_string(layout_.rank));
+    factors_ = Matrix::unset(rows, layout_.width());
+    if (centred) centres_ = Matrix::unset(rows, layout_.width());
+    if (options.pattern_prior) {
+      priors_.emplace(PerSide<Prior>{{layout_, Side::users, options.user_prior_ridge, workers},
+                                     {layout_, Side::items, options.item_prior_ridge, workers}});
+      set_features(problem.features);
+    }
+    initialise(options);
+  }
+
+  [[nodiscard]] const TiledMatrix& matrix() const { return problem_.matrix; }
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] Part part() const { return part_; }  ///< the entries being trained on
+  [[nodiscard]] std::span<const Entry> entries() const { return matrix().tiles.of(part_); }
+  [[nodiscard]] double entry_count() const { return static_cast<double>(entries().size()); }
+
+  Matrix& factors() { return factors_; }
+  [[nodiscard]] const Matrix& factors() const { return factors_; }
+  [[nodiscard]] const Matrix& centres() const { return centres_; }  ///< empty if all are zero
+  Objective& objective() { return objective_; }
+  [[nodiscard]] const Objective& objective() const { return objective_; }
+  [[nodiscard]] kernels::Objective kernel_objective() { return objective_.on(factors_, centres_); }
+
+  /// Null until the prior is in use.
+  [[nodiscard]] const PerSide<Prior>* priors() const {
+    return priors_ && priors_->users.ready() ? &*priors_ : nullptr;
+  }
+
+  /// Adds up `task(tile)` over the entries being trained on.
+  template <class Task>
+  double sum_tiles(const Task& task) const {
+    return matrix().tiles.sum(part_, workers_, task);
+  }
+
+  /// Finite, and small enough that no product of two rows overflows.
+  [[nodiscard]] bool is_bounded() const {
+    return workers_.sum(factors_.rows(), row_grain, [&](std::size_t begin, std::size_t end) {
+      return dot(factors_.row(begin), factors_.row(begin), (end - begin) * factors_.width);
+    }) < 1e30;
+  }
+
+  /// Reuses the snapshot's memory.
+  void save(Snapshot& snapshot) const {
+    if (snapshot.factors.empty()) snapshot.factors = Matrix::unset(factors_.rows(), factors_.width);
+    copy_rows(factors_, snapshot.factors, workers_);
+    if (priors_) snapshot.ridges = {priors_->users.ridges(), priors_->items.ridges()};
+    snapshot.noise = objective_.noise();
+  }
+
+  void restore(const Snapshot& snapshot) {
+    copy_rows(snapshot.factors, factors_, workers_);
+    objective_.follow_noise(snapshot.noise);
+    if (priors_ && priors() == nullptr) {
+      for (const Side side : both_sides) (*priors_)[side].set_ridges(snapshot.ridges[side]);
+    }
+    refit_prior();
+  }
+
+  /// Trains on the validation entries too from here on.
+  void include_validation() {
+    part_ = Part::all;
+    objective_.count(part_);
+    if (!priors_) return;
+    set_features(validation_matters(matrix().tiles)
+                     ? problem_.pattern.features(matrix(), part_, workers_)
+                     : problem_.features);
+  }
+
+  /// Switches the prior on, once the factors show what the features are worth, and refits it.
+  /// Faint structure takes a while to show, so while `still_learning` the evidence is weighed again
+  /// at calls 1, 2, 4, 8 and so on.
+  void advance_prior(bool still_learning) {
+    if (priors_ && (priors() == nullptr || (still_learning && std::has_single_bit(++rounds_)))) {
+      for (const Side side : both_sides) (*priors_)[side].weigh_evidence(rows_of(factors_, side));
+    }
+    refit_prior();
+  }
+
+  void refit_prior() {
+    if (priors() == nullptr) return;
+    for (const Side side : both_sides) {
+      (*priors_)[side].refit(rows_of(factors_, side), rows_of(centres_, side));
+    }
+    const Array<float>& counts = matrix().counts(part_);
+    for_rows({0, counts.size()}, workers_, [&](std::size_t row) {
+      if (counts[row] == 0) std::copy_n(centres_.row(row), factors_.width, factors_.row(row));
+    });
+  }
+
+  void place_new_biases() {
+    for (const Side side : both_sides) {
+      Array<float> sums(matrix().row_count(), 0.0F);
+      for (const Entry& entry : matrix().tiles.of(Part::validation)) {
+        if (matrix().training_counts[row_of(entry, side)] > 0) continue;
+        sums[row_of(entry, side)] +=
+            entry.value - dot(factors_.row(entry.user), factors_.row(entry.item), factors_.width);
+      }
+      const auto penalty = static_cast<float>(objective_.penalties()[side].bias);
+      for (std::size_t row = matrix().rows[side].begin; row < matrix().rows[side].end; ++row) {
+        factors_.row(row)[Layout::bias_lane(side)] +=
+            sums[row] / (matrix().all_counts[row] + penalty);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] Matrix rows_of(const Matrix& both, Side side) const {
+    return both.slice(matrix().rows[side].begin, matrix().rows[side].end);
+  }
+
+  void set_features(const PerSide<Features>& features) {
+    for (const Side side : both_sides) {
+      const RowRange rows = matrix().rows[side];
+      (*priors_)[side].set_features(features[side],
+                                    matrix().counts(part_).slice(rows.begin, rows.end));
+    }
+  }
+
+  void initialise(const CommonOptions& options) {
+    const double size = std::sqrt(residual_scale(problem_, options));
+    for (const Side side : both_sides) {
+      for_rows(matrix().rows[side], workers_, [&](std::size_t row) {
+        float* values = factors_.row(row);
+        layout_.make_neutral(side, values);
+        if (!centres_.empty()) layout_.make_neutral(side, centres_.row(row));
+        if (layout_.biases) values[Layout::bias_lane(side)] = problem_.biases.biases[row];
+        if (matrix().training_counts[row] == 0) return;
+        Random random(options.random_state, Stream::factors, row);
+        std::generate(values + layout_.first_factor(), values + layout_.used_lanes(), [&] {
+          return static_cast<float>(size * random.uniform(options.init_low, options.init_high));
+        });
+      });
+    }
+  }
+
+  const Problem& problem_;
+  const Workers& workers_;
+  Layout layout_;
+  Objective objective_;
+  std::optional<PerSide<Prior>> priors_;
+  unsigned rounds_ = 1;
+  Part part_ = Part::training;
+  Matrix factors_;
+  Matrix centres_;
+};
+
+}  // namespace swarmlf::detail

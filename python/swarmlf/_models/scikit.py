@@ -1,0 +1,43 @@
+"""scikit-learn's protocol, without importing it until it asks."""
+
+import functools
+import sys
+from typing import Any
+
+
+class NotFittedError(ValueError, AttributeError):
+    """The estimator has no model yet. Where scikit-learn is in use, it is its error too."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NotFittedError, self.args
+
+
+@functools.cache
+def _also(theirs: type) -> type[NotFittedError]:
+    return type("NotFittedError", (NotFittedError, theirs), {"__module__": "swarmlf"})
+
+
+def not_fitted(estimator: object) -> NotFittedError:
+    exceptions = sys.modules.get("sklearn.exceptions")  # Whoever catches theirs has imported it.
+    error = _also(exceptions.NotFittedError) if exceptions else NotFittedError
+    return error(f"this {type(estimator).__name__} is not fitted yet: call fit first")
+
+
+def regressor_tags() -> Any:
+    from sklearn.utils import InputTags, RegressorTags, Tags, TargetTags
+
+    return Tags(
+        estimator_type="regressor",
+        target_tags=TargetTags(required=False),
+        regressor_tags=RegressorTags(),
+        input_tags=InputTags(string=True, categorical=True),
+    )
+
+
+def metadata_request(estimator: object) -> Any:
+    """`Pipeline.score` always passes `sample_weight`, so it must be known, though not requested."""
+    from sklearn.utils.metadata_routing import MetadataRequest
+
+    request = MetadataRequest(owner=type(estimator).__name__)
+    request.score.add_request(param="sample_weight", alias=None)
+    return request
