@@ -10,7 +10,7 @@
 
 template <class Work>
 auto timed(const char* name, const Work& work) {
-  const swarmlf::Log clock;
+  const swarmlf::detail::Log clock;
   auto result = work();
   std::cout << name << ',' << clock.seconds() << '\n';
   return result;
@@ -24,7 +24,7 @@ std::vector<std::uint32_t> first(std::size_t count) {
 
 template <class Id>
 void run(const char* ratings_path, const char* model_path, bool with_pslf) {
-  using namespace swarmlf;
+  using namespace swarmlf::detail;
   PerSide<std::vector<Id>> ids;
   std::vector<double> values;
   std::ifstream file(ratings_path);

@@ -19,27 +19,33 @@ optuna.logging.set_verbosity(optuna.logging.ERROR)
 
 def compare(train, seed):
     estimator = swarmlf.PSLF(random_state=seed, search_patience=100)
-    tuning = _core.Tuning(train._core, estimator._settings(), _core.Session(0, None, False, None))
-    start, errors = tuning.ask()[0], []
-    while not tuning.done:
-        trials = [tuning.run(position) for position in tuning.ask()]
-        tuning.tell(trials)
-        errors += [trial[0] for trial in trials]
+    gains = []
 
-    def objective(trial):
-        suggest = trial.suggest_float
-        position = {
-            r.name: suggest(r.name, r.low, r.high, log=r.logarithmic) for r in tuning.ranges
-        }
-        return tuning.run(position)[0]
+    def conduct(master):
+        start, errors = master.ask()[0], []
 
-    best = [min(errors)]
-    for sampler in (optuna.samplers.RandomSampler, optuna.samplers.TPESampler):
-        study = optuna.create_study(sampler=sampler(seed=seed))
-        study.enqueue_trial(start)
-        study.optimize(objective, n_trials=len(errors))
-        best.append(study.best_value)
-    return np.array(best) / errors[0] - 1
+        def run(positions):
+            trials = [master.run_here(position) for position in positions]
+            errors.extend(trial[0] for trial in trials)
+            return trials
+
+        def objective(trial):
+            suggest = trial.suggest_float
+            position = {n: suggest(n, r.low, r.high, log=r.logarithmic) for n, r in master.ranges}
+            return master.run_here(position)[0]
+
+        master.run(run)
+        best = [min(errors)]
+        for sampler in (optuna.samplers.RandomSampler, optuna.samplers.TPESampler):
+            study = optuna.create_study(sampler=sampler(seed=seed))
+            study.enqueue_trial(start)
+            study.optimize(objective, n_trials=len(errors))
+            best.append(study.best_value)
+        gains.extend(np.array(best) / errors[0] - 1)
+
+    session = _core.Session(0, None, False, None, conduct)
+    _core.fit(train._core, "pslf", estimator._settings(), session)
+    return gains
 
 
 if __name__ == "__main__":

@@ -20,6 +20,13 @@ def sample(n_users=300, n_items=120, n_entries=12_000):
     return swarmlf.split(swarmlf.Ratings(*arrays))
 
 
+@functools.cache
+def thin_sample():
+    """(train, test) with a few very popular ids, and many that have one entry."""
+    arrays = generate(2500, 900, 14_000, rank=2, noise=NOISE, skew=1.3)
+    return swarmlf.split(swarmlf.Ratings(*arrays))
+
+
 def with_values(ratings, values):
     return swarmlf.Ratings(ratings.users, ratings.items, values)
 

@@ -8,39 +8,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import swarmlf
+from models import DEFAULTS, MODELS, every_default, every_model, fresh
 from support import rmse, sample, with_values
-from swarmlf import ANLF, NLF, PLFA, PSLF, SGD, SLF, Adam, Ratings
+from swarmlf import SLF, Ratings
 
-QUICK_SEARCH = {"n_particles": 3, "max_generations": 2}
-DEFAULTS = {
-    "plfa": PLFA(),
-    "plfa-mae": PLFA(metric="mae"),
-    "pslf": PSLF(**QUICK_SEARCH),
-    "pslf-mae": PSLF(metric="mae", **QUICK_SEARCH),
-    "sgd": SGD(),
-    "adam": Adam(),
-    "slf": SLF(),
-    "nlf": NLF(),
-    "anlf": ANLF(),
-}
-PAPERS = {
-    "plfa-paper": PLFA.paper(max_generations=60),
-    "pslf-paper": PSLF.paper(max_steps=200, cg_atol=1, **QUICK_SEARCH),
-    "sgd-paper": SGD.paper(epochs=200),
-    "adam-paper": Adam.paper(epochs=200),
-    "slf-paper": SLF.paper(damping=10, cg_atol=1),
-    "nlf-paper": NLF.paper(epochs=200, reg=0.02),
-    "anlf-paper": ANLF.paper(epochs=200),
-}
-MODELS = DEFAULTS | PAPERS
 TRAIN, TEST = (with_values(part, np.abs(part.values)) for part in sample())
-
-every_model = pytest.mark.parametrize("name", MODELS)
-every_default = pytest.mark.parametrize("name", DEFAULTS)
-
-
-def fresh(name, **changes):
-    return MODELS[name].clone().set_params(**changes)
 
 
 @functools.cache

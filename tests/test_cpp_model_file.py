@@ -42,13 +42,16 @@ def test_a_version_1_file_gives_its_predictions(path, expected):
 
 def test_a_version_1_file_can_be_updated(expected):
     users, items, values = expected
-    model = swarmlf.load(STORED).update(swarmlf.Ratings(users, items, values))
+    model = swarmlf.load(STORED).update(swarmlf.Ratings(users, items, values), forget=True)
     assert model.known(users, items).all()
 
 
 def test_safetensors_reads_the_metadata(path):
     with safe_open(path, "numpy") as file:
-        assert file.metadata() == {"format": "swarmlf-model", "format_version": "1", "kind": "plfa"}
+        metadata = file.metadata()
+    assert (metadata["format"], metadata["kind"]) == ("swarmlf-model", "plfa")
+    assert metadata["format_version"] == ("1" if path == STORED else "2")
+    assert path == STORED or metadata["part.prior"] == "1"
 
 
 def test_the_last_array_is_the_crc32_of_the_rest(path):
@@ -79,5 +82,5 @@ def test_who_rated_what_is_stored_only_if_wanted(tmp_path, include_rated):
     swarmlf.PLFA(n_threads=1).fit(ratings).save(tmp_path / "model", include_rated=include_rated)
     arrays = load_file(tmp_path / "model")
     assert (ids_of(arrays, "user"), ids_of(arrays, "item")) == (["a", "b"], ["x", "y"])
-    rated = arrays["rated.starts"].tolist(), arrays["rated.items"].tolist()
-    assert rated == (([0, 2, 3], [0, 1, 1]) if include_rated else ([], []))
+    rated = [arrays[name].tolist() for name in sorted(arrays) if name.startswith("rated.")]
+    assert rated == ([[0, 1, 1], [0, 2, 3]] if include_rated else [])

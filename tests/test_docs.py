@@ -1,6 +1,7 @@
 """The examples in the docs run, and the reference names every setting."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
@@ -8,7 +9,6 @@ import pytest
 
 from support import run_python
 from swarmlf._cli import main
-from swarmlf._models.estimator import ESTIMATORS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -33,7 +33,6 @@ def test_links_lead_somewhere(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-def test_the_reference_names_every_setting():
-    reference = (ROOT / "docs/api.md").read_text()
-    names = {name for cls in ESTIMATORS.values() for name in cls().get_params()}
-    assert {name for name in names if f"`{name}`" not in reference} == set()
+def test_the_page_of_settings_is_as_they_are_declared():
+    page = runpy.run_path(ROOT / "docs/write_settings.py")["page"]()
+    assert (ROOT / "docs/settings.md").read_text(encoding="utf-8") == page

@@ -20,13 +20,13 @@ def ran(monkeypatch):
     """The positions whose trials run in this process."""
     for kind in SEARCHES:
         expected(kind)
-    positions, run = [], _core.Tuning.run
+    positions, run = [], _core.Master.run_here
 
     def noted(tuning, position):
         positions.append(position)
         return run(tuning, position)
 
-    monkeypatch.setattr(_core.Tuning, "run", noted)
+    monkeypatch.setattr(_core.Master, "run_here", noted)
     return positions
 
 

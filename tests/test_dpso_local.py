@@ -102,7 +102,8 @@ def test_workers_times_threads_stay_within_the_cores(
         shapes.add((workers, threads))
         return [(position, self._study.run(position, 1)) for position in positions]
 
-    monkeypatch.setattr(swarmlf._core, "available_cores", lambda: cores)
+    for limit in ("available_cores", "default_threads"):
+        monkeypatch.setattr(swarmlf._core, limit, lambda: cores)
     monkeypatch.setattr(processes.Processes, "run", run)
     search(n_workers=n_workers, n_threads=n_threads)
     assert shapes == {shape}

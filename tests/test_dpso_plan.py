@@ -1,6 +1,5 @@
 """The default number of workers."""
 
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
 
@@ -37,9 +36,7 @@ def test_fits_on_threads_start_no_workers(room):
         assert pool.submit(plan.default_workers, 60, 8, 64).result() == 1
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_memory_limit_of_a_container_is_heeded(monkeypatch):
-    assert plan._memory_limit() > 2**20
+def test_workers_get_half_the_spare_memory(monkeypatch):
     monkeypatch.setattr(plan.resource, "getrusage", lambda who: Mock(ru_maxrss=1024))
-    monkeypatch.setattr(plan, "_memory_limit", lambda: 9 * 2**20)
+    monkeypatch.setattr(plan._core, "spare_memory", lambda: 8 * 2**20)
     assert plan.workers_that_fit() == 4

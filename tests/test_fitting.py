@@ -1,5 +1,6 @@
 """Settings, divergence, the defaults' parts, and living inside a process."""
 
+import inspect
 import os
 import threading
 import time
@@ -18,7 +19,11 @@ TRAIN, TEST = sample()
 
 @pytest.mark.parametrize("cls", ESTIMATORS.values())
 def test_python_and_cpp_name_the_same_settings(cls):
-    assert cls().get_params().keys() - {"n_threads", "n_workers"} == _core.defaults(cls.kind).keys()
+    signature = inspect.signature(cls).parameters
+    assert {name: one.default for name, one in signature.items()} == cls().get_params()
+    assert signature.keys() - {"n_threads", "n_workers"} == {
+        s.name for s in _core.settings(cls.kind)
+    }
     assert repr(cls.paper(rank=7)) == f"{cls.__name__}.paper(rank=7)"
 
 

@@ -31,8 +31,9 @@ def with_prior(estimator, ratings):
 
 
 def test_the_papers_sweep_is_equation_4():
-    solver = probe(PLFA.paper(reg=0.03, item_reg=0.2, validation_fraction=0), SMALL)
-    twin = Twin(solver)
+    estimator = PLFA.paper(reg=0.03, item_reg=0.2, validation_fraction=0)
+    solver = probe(estimator, SMALL)
+    twin = Twin(solver, estimator)
     x, rate = twin.x, 2**-6
     for user, item, value in twin.entries:
         p, q = x[user].copy(), x[item].copy()
@@ -45,10 +46,15 @@ def test_the_papers_sweep_is_equation_4():
 
 
 @pytest.mark.parametrize("rank", RANKS)
-@pytest.mark.parametrize("settings", [{}, {**EVERYTHING, "metric": "mae"}], ids=["plain", "all"])
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {**EVERYTHING, "metric": "mae", "reg_exponent": 0.7, "bias_reg": 2}],
+    ids=["plain", "all"],
+)
 def test_sweep(rank, settings):
-    solver = with_prior(SGD(rank=rank, **settings), SMALL)
-    twin = Twin(solver)
+    estimator = SGD(rank=rank, **settings)
+    solver = with_prior(estimator, SMALL)
+    twin = Twin(solver, estimator)
     solver.sweep(0.02)
     twin.sweep(0.02)
     assert_factors_match(solver, twin)
@@ -56,8 +62,9 @@ def test_sweep(rank, settings):
 
 def test_threaded_sweep_with_prefetching_equals_one_pass_in_tile_order():
     ratings = swarmlf.Ratings(*generate(9000, 3000, 20_000))
-    solver = probe(SGD(rank=14), ratings, threads=3)
-    twin = Twin(solver)
+    estimator = SGD(rank=14)
+    solver = probe(estimator, ratings, threads=3)
+    twin = Twin(solver, estimator)
     solver.sweep(0.02)
     twin.sweep(0.02)
     assert_factors_match(solver, twin)
@@ -65,8 +72,9 @@ def test_threaded_sweep_with_prefetching_equals_one_pass_in_tile_order():
 
 @pytest.mark.parametrize("rank", [5, 40])
 def test_adam(rank):
-    solver = probe(Adam(rank=rank, epochs=2, learning_rate=0.002, epsilon=1e-4), SMALL)
-    twin = Twin(solver)
+    estimator = Adam(rank=rank, epochs=2, learning_rate=0.002, epsilon=1e-4)
+    solver = probe(estimator, SMALL)
+    twin = Twin(solver, estimator)
     solver.train()
     twin.adam(2, 0.002, epsilon=1e-4)
     assert_factors_match(solver, twin)
@@ -74,8 +82,9 @@ def test_adam(rank):
 
 @pytest.mark.parametrize("rank", [5, 32, 40])
 def test_nlf(rank):
-    solver = probe(NLF(rank=rank, epochs=2, validation_fraction=0), POSITIVE)
-    twin = Twin(solver)
+    estimator = NLF(rank=rank, epochs=2, validation_fraction=0)
+    solver = probe(estimator, POSITIVE)
+    twin = Twin(solver, estimator)
     solver.train()
     twin.nlf()
     twin.nlf()
@@ -84,8 +93,9 @@ def test_nlf(rank):
 
 def test_anlf():
     settings = {"epochs": 3, "rank": 4, "augmentation": 0.7, "dual_step": 1.3}
-    solver = probe(ANLF(validation_fraction=0, init_high=0.5, **settings), POSITIVE)
-    twin = Twin(solver)
+    estimator = ANLF(validation_fraction=0, init_high=0.5, **settings)
+    solver = probe(estimator, POSITIVE)
+    twin = Twin(solver, estimator)
     solver.train()
     twin.anlf(**settings)
     assert_factors_match(solver, twin)
@@ -103,7 +113,7 @@ SLF_CASES = {
 class TestGaussNewton:
     def test_gradient_against_finite_differences(self, estimator):
         solver = with_prior(estimator, TINY)
-        twin = Twin(solver)
+        twin = Twin(solver, estimator)
         value, descent, _ = solver.linearise(0, 0)
         assert value == pytest.approx(twin.objective(twin.x), rel=1e-5)
         for direction in np.random.default_rng(0).normal(0, 1e-6, (5, *twin.x.shape)):
@@ -112,7 +122,7 @@ class TestGaussNewton:
 
     def test_product_and_preconditioner_against_a_dense_matrix(self, estimator):
         solver = with_prior(estimator, TINY)
-        twin = Twin(solver)
+        twin = Twin(solver, estimator)
         matrix = twin.gauss_newton_matrix(0.3, 0.2)
         preconditioner = solver.linearise(0.3, 0.2)[2]
         direction = np.random.default_rng(0).normal(size=twin.x.shape).astype(np.float32)
@@ -123,7 +133,7 @@ class TestGaussNewton:
 
     def test_conjugate_gradients_against_a_direct_solve(self, estimator):
         solver = with_prior(estimator, TINY)
-        twin = Twin(solver)
+        twin = Twin(solver, estimator)
         free = twin.free.ravel() > 0
         descent = solver.linearise(0.3, 0.2)[1].ravel()
         expected = np.zeros(len(free))
@@ -139,9 +149,8 @@ def test_pattern_features_are_the_singular_vectors_without_those_of_components()
     user_group, item_group = np.arange(400)[:, None] % 4, np.arange(24) % 4
     chance = np.where(user_group == item_group, 0.8, 0.1) * (user_group // 2 == item_group // 2)
     users, items = np.nonzero(rng.random(chance.shape) < chance)
-    twin = Twin(
-        probe(SGD(pattern_prior=True), swarmlf.Ratings(users, items, rng.random(len(users))))
-    )
+    estimator = SGD(rank=8, pattern_prior=True)
+    twin = Twin(probe(estimator, swarmlf.Ratings(users, items, rng.random(len(users)))), estimator)
 
     pattern = np.zeros((twin.n_users, len(twin.x) - twin.n_users))
     pattern[twin.users, twin.items - twin.n_users] = 1

@@ -27,8 +27,8 @@ def test_any_flipped_bit_or_cut_is_refused(path):
 
 
 def test_a_newer_version_is_refused(path):
-    path.write_bytes(path.read_bytes().replace(b'"format_version":"1"', b'"format_version":"2"'))
-    with pytest.raises(ValueError, match=r"version 2.*upgrade"):
+    path.write_bytes(path.read_bytes().replace(b'"format_version":"2"', b'"format_version":"3"'))
+    with pytest.raises(ValueError, match=r"version 3.*upgrade"):
         swarmlf.load(path)
 
 

@@ -9,7 +9,6 @@ from sklearn.model_selection import GridSearchCV, KFold, cross_val_score
 import swarmlf
 from support import sample
 from swarmlf import PLFA, PSLF, SGD, Ratings
-from swarmlf._models.metrics import errors
 
 DATA = sample()[0]
 
@@ -67,10 +66,11 @@ def test_each_entry_is_tested_in_one_fold():
 
 
 def test_metrics():
-    found = errors(np.array([2.0, 4, 0, -10]), np.array([3.0, 3, 2, -10]))
-    expected = {"rmse": 1.5**0.5, "mae": 1, "nmae": 0.25, "mre": 0.25, "npre": 0.45}
-    assert found == pytest.approx(expected)
-    assert np.isnan(errors(np.zeros(2), np.ones(2))["nmae"])
+    always_3 = SGD(epochs=1).fit(Ratings([0] * 4, range(4), [3.0] * 4))
+    found = always_3.evaluate(Ratings([0] * 4, [0, 1, 2, 9], [2.0, 4, 0, 3]))
+    expected = {"rmse": 2.75**0.5, "mae": 1.25, "nmae": 5 / 9, "mre": 0.25, "npre": 0.45}
+    assert found == pytest.approx(expected | {"n": 4, "n_unknown": 1})
+    assert np.isnan(always_3.evaluate(Ratings([0, 0], [0, 1], [0, 0]))["nmae"])
 
 
 def test_scikit_learn():

@@ -1,7 +1,8 @@
-"""Slow, plain NumPy versions of the kernels, over the state that `_core.Probe` shows."""
+"""Slow, plain NumPy versions of the kernels, from the entries and rows of a `_core.Probe`."""
 
 import numpy as np
 
+from objective_twins import objective_terms
 from swarmlf import _core
 
 ENTRY = np.dtype([("user", "u4"), ("item", "u4"), ("value", "f4")])
@@ -14,7 +15,7 @@ def probe(estimator, ratings, threads=1):
 class Twin:
     """Users and items are rows of one matrix, as in C++."""
 
-    def __init__(self, probe):
+    def __init__(self, probe, estimator):
         state = probe.state()
         self.entries = np.frombuffer(state["entries"], ENTRY)
         self.users, self.items = self.entries["user"], self.entries["item"]
@@ -22,17 +23,11 @@ class Twin:
         self.n_users = state["n_users"]
         self.x = state["factors"].astype(float)
         self.centres = state["centres"] if state["centres"].size else np.zeros_like(self.x)
-        self.features = state["features"]
-        self.limit, self.slope = state["loss"]
-        terms = np.frombuffer(state["terms"], "f4").reshape(-1, 4).astype(float)
-        per_entry, inverse_count, self.weight, self.step = terms.T
-        self.count = np.round(1 / inverse_count)
-        self.free = np.ones_like(self.x)
-        self.penalty = np.outer(per_entry * self.count, np.ones(self.x.shape[1]))
-        for rows, head in zip(self.sides, state["heads"], strict=True):
-            is_free, is_factor, penalty = np.frombuffer(head, "f4").reshape(3, 16)
-            self.free[rows, :16] = is_free
-            self.penalty[rows, :16] = self.penalty[rows, :16] * is_factor + penalty
+        self.features = np.vstack(state["features"])
+        terms = objective_terms(self.users, self.items, self.values, self.x.shape[1], estimator)
+        self.count, self.weight, self.step = terms.counts, terms.weight, 1 / terms.weight
+        self.penalty, self.free = terms.penalty, terms.free
+        self.limit, self.slope = terms.limit, terms.slope
 
     @property
     def sides(self):
@@ -92,7 +87,9 @@ class Twin:
             errors, column = np.tile(self.residuals(free), 2), free[:, k]
             above = self._sum_by(own, column[other] * (errors + column[own] * column[other]))
             below = self._sum_by(own, column[other] ** 2)
-            free[:, k] = (above + tie * self.x[:, k] - multipliers[:, k]) / (below + tie)
+            free[:, k] = (above + tie * self.x[:, k] - multipliers[:, k]) / (
+                below + tie + self.penalty[:, k]
+            )
             self.x[:, k] = np.maximum(0, free[:, k] + multipliers[:, k] / tie)
             multipliers[:, k] += dual_step * tie * (free[:, k] - self.x[:, k])
 

@@ -136,7 +136,7 @@ void a_loaded_model_can_be_updated() {
   const Split data = generate(80, 50);
   const Model before = from_file(to_file(fit(generate(60, 50).train)));
   const std::string file = to_file(before);
-  const Model after = update(before, data.train);
+  const Model after = update(before, data.train, {}, {.forget = true});
   expect(rmse(after, data.test) < rmse(before, data.test) / 2, "new users were not learned");
   expect(to_file(before) == file, "the old model changed");
 }

@@ -26,12 +26,12 @@ void insist(bool holds) {
 }
 
 void use_newcomer(const Model& model, Side side, std::span<const std::uint32_t> partners) {
-  const std::vector<double> values(partners.size(), model.scale.high);
+  const std::vector<double> values(partners.size(), model.transform.bounds.high);
   std::optional<Newcomer> newcomer;
   try {
     newcomer.emplace(model, side, partners, values);
   } catch (const std::invalid_argument&) {
-    return;  // a forged scale can put any value out of reach
+    return;  // a forged file can lack the objective
   }
   static_cast<void>(newcomer->predict(0));
   insist(newcomer->recommend({.n = 3}).indices.size() == 3);
@@ -42,8 +42,8 @@ void use(const Model& model) {
   std::array<double, 4> predictions{};
   model.predict(some, some, predictions, 1);
   for (const double prediction : predictions) insist(std::isfinite(prediction));
-  insist(recommend(model, "007", {.n = 3, .skip_rated = !model.rated.empty()}).size() <= 3);
-  recommend(model, some, {.n = 50, .skip_rated = !model.rated.empty()}, 1);
+  insist(recommend(model, "007", {.n = 3, .skip_rated = model.rated.has_value()}).size() <= 3);
+  recommend(model, some, {.n = 50, .skip_rated = model.rated.has_value()}, 1);
   for (const Side side : both_sides) {
     insist(model.factors(side).size() == model.biases(side).size() * model.layout.rank);
     if (model.sides[side].count() > 0) similar(model, side, std::span(some).first(1), {}, 1);

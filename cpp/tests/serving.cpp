@@ -11,6 +11,7 @@
 #include <future>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "harness.hpp"
@@ -35,7 +36,7 @@ swarmlf::Model stored_model() { return swarmlf::load(STORED_FOLDER "/version-1.s
 
 void the_stored_file_gives_its_predictions() {
   const swarmlf::Model model = stored_model();
-  expect(!model.sides.users.prior_map.empty(), "the stored model should have a pattern prior");
+  expect(model.prior.has_value(), "the stored model should have a pattern prior");
   on_every_instruction_set([&](const std::string& set) {
     std::ifstream lines(STORED_FOLDER "/version-1.tsv");
     std::string user;
@@ -59,7 +60,7 @@ void an_id_is_its_text() {
 void recommendations_are_the_best_unrated_items() {
   const swarmlf::Model model = stored_model();
   const swarmlf::IdTable& items = *model.sides.items.ids;
-  const auto rated = model.rated.of(model.sides.users.ids->find("007"));
+  const auto rated = model.rated->of(model.sides.users.ids->find("007"));
   on_every_instruction_set([&](const std::string& set) {
     std::vector<double> unrated;
     for (std::uint32_t item = 0; item < items.size(); ++item) {
@@ -118,15 +119,12 @@ void saving_replaces_a_file_and_leaves_nothing_else() {
   const fs::path path = folder / "model.swarmlf";
   const swarmlf::Model model = stored_model();
   swarmlf::save(model, path);
-  expect_error<std::runtime_error>("full", [&] {
-    swarmlf::detail::replace_file(
-        path, [](const swarmlf::detail::Sink&) { throw std::runtime_error("full"); });
-  });
+  swarmlf::detail::OutputFile(path).write("never committed");
   expect(to_file(swarmlf::load(path)) == to_file(model), "a failed save changed the file");
   swarmlf::save(model, path, false);
   expect_error("who rated what", [&] { return swarmlf::recommend(swarmlf::load(path), "007"); });
   expect_error<fs::filesystem_error>("absent", [&] { swarmlf::load(folder / "absent"); });
-  expect_error<fs::filesystem_error>("regular file", [&] { swarmlf::save(model, folder); });
+  expect_error<fs::filesystem_error>("directory", [&] { swarmlf::save(model, folder); });
   expect(fs::remove_all(folder) == 2, "a temporary file was left");
 }
 
@@ -140,8 +138,17 @@ void damaged_files_are_refused() {
   }
   std::string newer = file;
   constexpr std::string_view version = R"("format_version":")";
-  newer[newer.find(version) + version.size()] = '2';
+  newer[newer.find(version) + version.size()] = '9';
   expect_error<FormatError>("upgrade", [&] { return from_file(newer); });
+}
+
+/// A model's arrays are read-only, so a change needs a copy.
+template <class T>
+void set(swarmlf::Array<const T>& values, std::size_t at, std::type_identity_t<T> value) {
+  static_assert(!std::is_assignable_v<decltype(values[at]), T>);
+  auto copy = swarmlf::Array<T>::copy_of(values);
+  copy[at] = value;
+  values = copy;
 }
 
 void forged_files_are_refused() {
@@ -150,15 +157,16 @@ void forged_files_are_refused() {
     forge(model);
     expect_error<FormatError>(field, [&] { return from_file(to_file(model)); });
   };
-  refused("rated", [](auto& model) { model.rated.items[0] = model.sides.items.count(); });
-  refused("rated", [](auto& model) { model.rated.starts[1] = 1000000; });
+  refused("rated", [](auto& model) { set(model.rated->items, 0, model.sides.items.count()); });
+  refused("rated", [](auto& model) { set(model.rated->starts, 1, 1000000); });
   refused("user.rows", [](auto& model) { model.layout.rank = 100; });
-  refused("item.rows", [](auto& model) { model.sides.items.rows.values[0] = std::nanf(""); });
-  refused("user.prior", [](auto& model) { model.sides.items.votes = {}; });
-  refused("user.prior", [](auto& model) { model.sides.users.log_counts.deviation = 0; });
-  refused("user.penalty", [](auto& model) { model.sides.users.penalty.reg = -1; });
-  refused("loss", [](auto& model) { model.loss.limit = 0; });
-  refused("scale", [](auto& model) { model.scale.low = model.scale.high + 1; });
+  refused("item.rows", [](auto& model) { set(model.sides.items.rows.values, 0, std::nanf("")); });
+  refused("prior", [](auto& model) { model.prior->embeddings.items = {}; });
+  refused("prior", [](auto& model) { model.prior->log_counts.users.deviation = 0; });
+  refused("objective", [](auto& model) { model.objective->penalties.users.reg = -1; });
+  refused("objective", [](auto& model) { model.objective->loss.limit = 0; });
+  refused("scale",
+          [](auto& model) { model.transform.bounds.low = model.transform.bounds.high + 1; });
 }
 
 /// Otherwise a small file could name the same bytes so often that loading them fills the memory.

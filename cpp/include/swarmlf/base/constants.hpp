@@ -6,6 +6,15 @@ namespace swarmlf::detail::constants {
 
 // Values
 
+/// A few values that lie this many times as far from the median as all others are strays, and would
+/// set the scale, the penalty and the bounds for all.
+inline constexpr double wild_gap = 5;
+/// They are real if this share of their rows' or columns' other entries are as far out...
+inline constexpr double real_clustering = 0.1;
+/// ...unless the gap is this wide, when fitting them would cost all the others their accuracy.
+inline constexpr double certain_wild_gap = 100;
+/// Among fewer entries than this, a gap is often chance.
+inline constexpr double least_entries_for_wild = 30;
 /// Under MAE, values are pulled in to this many spans beyond the middle 98%, so that a long tail
 /// does not set the scale for all the others.
 inline constexpr double tail_spans = 10;
@@ -63,9 +72,25 @@ inline constexpr double least_log_count = -2;
 
 inline constexpr double blend_factor_deviation = 0.5;
 inline constexpr double blend_bias_deviation = 0.3;
-inline constexpr double blend_shift_deviation = 0.01;
 /// Under MAE, residuals below this share of the error weigh alike, so that none weighs infinitely.
 inline constexpr double blend_weight_floor = 0.3;
+
+// Strangers
+
+/// An id's entries weigh n to minus this power. At 0 popular ids decide the stranger, and at 1 rare
+/// ones, which suits only a random split.
+inline constexpr double stranger_weight_exponent = 0.15;
+/// Partners' rows were fitted to the same entries, and would otherwise be trusted too far.
+inline constexpr double stranger_ridge = 0.03;
+
+// Updates
+
+/// Settings are tuned again once the entries that came or went are this share of those tuned on.
+inline constexpr double retuning_turnover = 0.2;
+/// They are also if the mean or the spread moved by this share of the spread...
+inline constexpr double units_tolerance = 0.05;
+/// ...or the model misses the values by this many times its validation error.
+inline constexpr double error_tolerance = 1.1;
 
 // Validation
 

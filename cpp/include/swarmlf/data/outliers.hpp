@@ -26,23 +26,29 @@ struct Interval {
   }
 };
 
-/// Enough of the values to place their percentiles, sorted.
-inline std::vector<double> sorted_sample(std::span<const double> values) {
+/// Enough of the values to place their percentiles.
+inline std::vector<double> sample_of(std::span<const double> values) {
   constexpr std::size_t enough = 20000;
   std::vector<double> sample;
   Random random(0, Stream::sketch);
   for (std::size_t at = 0; at < std::min(values.size(), enough); ++at) {
     sample.push_back(values[values.size() > enough ? random.next() % values.size() : at]);
   }
-  std::sort(sample.begin(), sample.end());
   return sample;
+}
+
+/// It reorders `values`.
+inline double nth_smallest(std::span<double> values, std::size_t place) {
+  const auto nth = values.begin() + static_cast<std::ptrdiff_t>(place);
+  std::nth_element(values.begin(), nth, values.end());
+  return *nth;
 }
 
 /// Far beyond the middle 98%. Pulling values in to here leaves medians where they are.
 inline Interval tail_limits(std::span<const double> values) {
-  const std::vector<double> sample = sorted_sample(values);
-  const double bottom = sample[sample.size() / 100];
-  const double top = sample[sample.size() - 1 - sample.size() / 100];
+  std::vector<double> sample = sample_of(values);
+  const double bottom = nth_smallest(sample, sample.size() / 100);
+  const double top = nth_smallest(sample, sample.size() - 1 - sample.size() / 100);
   const double margin = constants::tail_spans * (top - bottom);
   return margin > 0 ? Interval{bottom - margin, top + margin} : Interval();
 }

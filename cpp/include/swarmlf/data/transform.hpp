@@ -33,6 +33,23 @@ struct Transform {
   /// The size of the largest score that the bounds allow.
   [[nodiscard]] float reach() const { return std::max(inward(bounds.high), -inward(bounds.low)); }
 
+  /// A newcomer's value. One far beyond the bounds is a stray, and is pulled in to them.
+  [[nodiscard]] float inward_tamed(double value) const {
+    const double nearest = bounds.clamp(value);
+    const bool wild = std::abs(value - nearest) > constants::wild_gap * (bounds.high - bounds.low);
+    return inward(wild ? nearest : value);
+  }
+
+  /// These bounds and this mean, with scores that mean what the other's do.
+  [[nodiscard]] Transform in_units_of(const Transform& other) const {
+    return {.offset = other.offset, .unit = other.unit, .mean = mean, .bounds = bounds};
+  }
+
+  /// Whether the units differ by less than `share` of one.
+  [[nodiscard]] bool is_near(const Transform& other, double share) const {
+    return std::max(std::abs(offset - other.offset), std::abs(unit - other.unit)) <= share * unit;
+  }
+
   [[nodiscard]] bool is_sound() const {
     return bounds.low <= bounds.high && unit > 0 &&
            std::isfinite(offset + unit + mean + bounds.low + bounds.high);

@@ -1,105 +1,100 @@
-// The steps around any fit: choosing validation entries and arranging the problem before, and
-// making the model after.
+// The steps around any fit: dividing the entries and arranging the problem before, and making the
+// model after.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
+#include <optional>
+#include <string>
 #include <utility>
-#include <vector>
 
+#include "swarmlf/data/wild_values.hpp"
 #include "swarmlf/fitting/assemble.hpp"
 #include "swarmlf/fitting/control.hpp"
-#include "swarmlf/fitting/solver.hpp"
+#include "swarmlf/fitting/division.hpp"
+#include "swarmlf/training/choices.hpp"
 
 namespace swarmlf::detail {
 
+struct JobPlan {
+  double validation_fraction = automatic;  ///< unless the caller gives the entries
+  bool refit = true;                       ///< whether that share is trained on at the end
+  bool standardize = true;
+  bool biases = true;
+  bool pattern_prior = true;
+  bool pull_in_wild_values = true;
+  bool pull_in_tails = false;
+  std::uint64_t seed = 0;
+  std::optional<Transform> units = {};  ///< of a model that is continued
+
+  /// Only `learnable` values may shape the model, but a wild one among `all` would mislead a fit.
+  [[nodiscard]] TransformPlan transform_of(const Ratings& learnable, const Ratings& all,
+                                           const Workers& workers) const {
+    Interval limits = pull_in_wild_values ? wild_limits(all, workers) : Interval();
+    if (pull_in_tails) {
+      const Interval tails = tail_limits(learnable.values());
+      limits = {limits.clamp(tails.low), limits.clamp(tails.high)};
+    }
+    return {.limits = limits, .centre = biases, .standardize = standardize};
+  }
+};
+
 class Job {
  public:
-  Job(const Ratings& data, const CommonOptions& options, const Control& control)
+  Job(const Ratings& data, const JobPlan& plan, const Control& control)
       : workers_(control.threads, control.cancelled),
         log_(control.on_progress),
-        source_(data.with_columns({})),
-        known_(source_),
-        refit_(control.validation != nullptr ? control.train_on_validation : options.refit) {
-    const HoldOut held_out =
+        refit_(control.validation != nullptr ? control.train_on_validation : plan.refit),
+        learnable_(data) {
+    const Division division =
         control.validation != nullptr
-            ? append_validation(*control.validation)
-            : HoldOut::share(options.validation_fraction, data.size(), options.random_state);
-    const std::span<const double> known(source_.values().data(), held_out.tail_start());
-    const Interval limits = options.trains_for_mae() ? tail_limits(known) : Interval();
-    const std::size_t rows = source_.count(Side::users) + source_.count(Side::items);
-    const ProblemPlan plan{
-        .transform = fit_transform(known, {limits, options.biases, options.standardize}, workers_),
-        .limits = limits,
-        .biases = options.biases,
-        .pattern_width = options.pattern_prior ? natural_width(source_.size(), rows) : 0,
-        .seed = options.random_state};
-    problem_ = make_problem(source_, held_out, plan, workers_);
-    if (control.validation != nullptr && refit_) {
-      for (const double value : control.validation->values())
-        problem_.transform.bounds.cover({value, value});
-    }
+            ? Division::given(data, *control.validation, refit_, workers_)
+            : Division::at_random(data, plan.validation_fraction, plan.seed, workers_);
+    const Ratings& entries = division.entries;
+    const std::size_t rows = entries.count(Side::users) + entries.count(Side::items);
+    const TransformPlan wanted = plan.transform_of(division.learnable, entries, workers_);
+    const Transform transform = fit_transform(division.learnable.values(), wanted, workers_);
+    const ProblemPlan arrangement{
+        .transform = plan.units ? transform.in_units_of(*plan.units) : transform,
+        .limits = wanted.limits,
+        .biases = plan.biases,
+        .pattern_width = plan.pattern_prior ? natural_width(entries.size(), rows) : 0,
+        .seed = plan.seed};
+    problem_ = make_problem(entries, division.held_out, arrangement, workers_);
+    learnable_ = division.learnable;
   }
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] const Workers& workers() const { return workers_; }
   Log& log() { return log_; }
 
-  template <class Solve>
-  Model complete(Training& training, const Solver& solver, const Solve& solve) {
-    Stop stop = Stop::cancelled;
-    try {
-      const Stop reason = solve();
-      if (reason != Stop::cancelled && refit_ && training.validating()) {
-        training.resume_from_best(Part::all);
-        solver.resume(training);
-      }
-      stop = reason;
-    } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch)
-    }
-    ignore_cancelling();
-    Model model = assemble_model(training, source_, known_);
-    model.validation_error = model.transform.outward_size(training.best().error);
-    model.kind = solver.kind;
-    model.settings = solver.settings;
-    model.objective->nonnegative = solver.nonnegative;
-    model.history = log_.history();
-    model.stop = stop;
-    model.tuned_entries = known_.size();
-    return model;
+  /// Whether there are validation entries that the fit is to end by training on.
+  [[nodiscard]] bool refits() const {
+    return refit_ && !problem_.matrix.tiles.of(Part::validation).empty();
   }
+
+  /// For a model that is continued, whose prior's maps suit only its own embeddings.
+  void keep_pattern(PatternEncoder pattern) { problem_.pattern = std::move(pattern); }
 
   /// Nothing may cancel the making of the model.
   void ignore_cancelling() { workers_ = Workers(static_cast<int>(workers_.threads())); }
 
+  /// Uses the problem up.
+  Model finish(const Solution& solution, std::string kind, Settings settings, Stop stop) {
+    ignore_cancelling();
+    Model model = assemble_model(problem_, solution, learnable_, workers_);
+    model.kind = std::move(kind);
+    model.settings = std::move(settings);
+    model.history = log_.history();
+    model.stop = stop;
+    return model;
+  }
+
  private:
-  HoldOut append_validation(Ratings validation) {
-    if (!refit_) validation = with_known_ids(validation);
-    source_ = known_.followed_by(validation, workers_);
-    if (refit_) known_ = source_;
-    require(source_.size() > validation.size(),
-            "every training pair is also in validation, which leaves nothing to train on");
-    return HoldOut::tail(source_.size() - validation.size());
-  }
-
-  [[nodiscard]] Ratings with_known_ids(const Ratings& validation) const {
-    const auto users = validation.ids(Side::users).indices_in(*known_.ids(Side::users).table);
-    const auto items = validation.ids(Side::items).indices_in(*known_.ids(Side::items).table);
-    std::vector<std::size_t> usable;
-    for (std::size_t at = 0; at < validation.size(); ++at) {
-      if (users[at] != unknown_id && items[at] != unknown_id) usable.push_back(at);
-    }
-    require(!usable.empty(),
-            "no validation entry has both its user and its item in the training data");
-    return validation.take(usable, workers_);
-  }
-
   Workers workers_;
   Log log_;
-  Ratings source_;  ///< what the problem is made from
-  Ratings known_;   ///< what the model may know
   bool refit_;
+  Ratings learnable_;
   Problem problem_;
 };
 

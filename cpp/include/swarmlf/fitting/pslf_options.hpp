@@ -61,6 +61,8 @@ struct PslfOptions : SlfOptions, SearchOptions {
 
   using SlfOptions::check;
 
+  [[nodiscard]] bool settles() const { return trial_steps > 0; }
+
   /// `start_reg` is the λ to search around.
   [[nodiscard]] Ranges ranges(double start_reg) const {
     if (search_space == SearchSpace::paper) return {{"reg", {0, 0.1}}, {"damping", {0, 300}}};

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <utility>
 
-#include "swarmlf/fitting/job.hpp"
 #include "swarmlf/fitting/study.hpp"
+#include "swarmlf/fitting/train_model.hpp"
 
 namespace swarmlf::detail {
 
@@ -17,7 +17,7 @@ class Tuning {
   Tuning(const Ratings& data, const AnyOptions& options, const Control& control)
       : control_(control),
         solver_(solver_for(options)),
-        job_(data, with_hold_out(solver_.options), control),
+        job_(data, with_hold_out(plan_for(solver_.options)), control),
         inputs_{.kind = solver_.kind,
                 .settings = solver_.settings,
                 .problem = job_.problem(),
@@ -52,12 +52,12 @@ class Tuning {
  private:
   /// A search cannot do without validation entries. A solver that would have trained on all
   /// entries gets those back at the end.
-  static CommonOptions with_hold_out(CommonOptions options) {
-    if (options.validation_fraction == 0) {
-      options.validation_fraction = automatic;
-      options.refit = true;
+  static JobPlan with_hold_out(JobPlan plan) {
+    if (plan.validation_fraction == 0) {
+      plan.validation_fraction = automatic;
+      plan.refit = true;
     }
-    return options;
+    return plan;
   }
 
   Trial run_here(const Settings& position) {
@@ -105,7 +105,7 @@ class Tuning {
     const Solver solver = study_->solver_at(position);
     Log steps;
     Training training = solver.prepare(job_.problem(), job_.workers(), steps);
-    Model model = job_.complete(training, solver, [&] {
+    Model model = train_model(job_, training, solver, [&] {
       if (position == kept_position_) {
         training.adopt(kept_);
       } else {
@@ -128,7 +128,7 @@ class Tuning {
   Outcome kept_;
 };
 
-inline Model fit_pslf(const Ratings& data, const PslfOptions& options, const Control& control) {
+inline Model fit_model(const Ratings& data, const PslfOptions& options, const Control& control) {
   Tuning tuning(data, options, control);
   const double start_reg = tuning.run_pilot(options.trial_steps);
   Model model = tuning.run(options.ranges(start_reg), options);

@@ -1,12 +1,105 @@
+// Bringing a model up to date. The result is as good as a new fit, by the cheapest of three ways:
+// continuing from its rows, fitting again with the settings that it tuned, or tuning again.
 #pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "swarmlf/fitting/changes.hpp"
 #include "swarmlf/fitting/fit.hpp"
+#include "swarmlf/fitting/warm_start.hpp"
+
 namespace swarmlf::detail {
+
 struct UpdateOptions {
-  bool forget = false;
-  Settings settings = {};
+  bool forget = false;     ///< accept data that lacks most of what the model knows
+  Settings settings = {};  ///< in place of the model's own
 };
+
+class Update {
+ public:
+  Update(const Model& model, const Ratings& data, const Control& control, const UpdateOptions& how)
+      : model_(model),
+        data_(data),
+        control_(control),
+        workers_(control.threads, control.cancelled),
+        before_(AnyOptions::of(model).settings()),
+        options_(AnyOptions::of(model).with(how.settings)),
+        overlap_(overlap_of(model, data, workers_)) {
+    require(control.validation == nullptr, "an update takes no validation entries");
+    require(how.forget || 2 * overlap_.shared >= overlap_.known,
+            "update takes all entries, old and new, but this data lacks " +
+                std::to_string(overlap_.known - overlap_.shared) + " of the model's " +
+                std::to_string(overlap_.known) +
+                ": pass old + new, or forget=True to drop the others");
+  }
+
+  [[nodiscard]] Model run() const {
+    if (!keeps_its_tuning()) return tuned_again();
+    Model updated;
+    try {
+      updated = with_its_tuning();
+    } catch (const Diverged&) {
+      return tuned_again();
+    }
+    updated.settings = before_;
+    updated.tuned = model_.tuned;
+    updated.tuned_entries = model_.tuned_entries;
+    updated.search = model_.search;
+    updated.turnover = {.entries = turnover()};
+    return updated;
+  }
+
+ private:
+  [[nodiscard]] std::size_t turnover() const {
+    return model_.turnover.value_or(Turnover()).entries + overlap_.changed();
+  }
+
+  [[nodiscard]] bool keeps_its_tuning() const {
+    // A model without a λ, such as a sampler's, has no tuning to keep.
+    if (model_.stop == Stop::cancelled || !model_.tuned.contains("reg") || !model_.objective)
+      return false;
+    const double most = constants::retuning_turnover * static_cast<double>(model_.tuned_entries);
+    if (options_.settings() != before_ || static_cast<double>(turnover()) > most) return false;
+    const CommonOptions options = solver_for(options_).options;
+    const JobPlan plan = plan_for(options);
+    return has_same_values(model_, data_, plan.transform_of(data_, data_, workers_),
+                           options.metric == Metric::mae, workers_);
+  }
+
+  [[nodiscard]] Model with_its_tuning() const {
+    const AnyOptions tuned = options_.with(model_.tuned).with({{"validation_fraction", 0.0}});
+    if (tuned.settles()) return continue_model(model_, data_, tuned, control_);
+    return fit_once(data_, solver_for(tuned), control_);
+  }
+
+  [[nodiscard]] Model tuned_again() const {
+    SearchPlan plan = model_.search.value_or(SearchPlan());
+    const Settings now = options_.settings();
+    // A setting that the caller has since changed is theirs.
+    std::erase_if(plan.ranges, [&](const auto& range) {
+      return now.contains(range.first) && now.at(range.first) != before_.at(range.first);
+    });
+    if (plan.ranges.empty()) return fit(data_, options_, control_);
+    return tune(data_, options_, plan, control_);
+  }
+
+  const Model& model_;
+  const Ratings& data_;
+  const Control& control_;
+  Workers workers_;
+  Settings before_;
+  AnyOptions options_;
+  Overlap overlap_;
+};
+
+/// A model holds no values, so `data` is all the entries, old and new. If it is cancelled, it
+/// throws Cancelled: half an update is worse than the model as it was.
 inline Model update(const Model& model, const Ratings& data, const Control& control = {},
                     const UpdateOptions& how = {}) {
-  return fit(data, AnyOptions::of(model).with(how.settings), control);
+  Model updated = Update(model, data, control, how).run();
+  if (updated.stop == Stop::cancelled) throw Cancelled();
+  return updated;
 }
+
 }  // namespace swarmlf::detail

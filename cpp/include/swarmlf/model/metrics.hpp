@@ -26,11 +26,12 @@ struct Errors {
 /// Interpolated between neighbours. It reorders `values`.
 inline double quantile(std::span<double> values, double share) {
   const double place = share * static_cast<double>(values.size() - 1);
-  const auto below = values.begin() + static_cast<std::ptrdiff_t>(place);
-  std::nth_element(values.begin(), below, values.end());
+  const auto below = static_cast<std::size_t>(place);
+  const double lower = nth_smallest(values, below);
   const double excess = place - std::floor(place);
-  if (excess == 0) return *below;
-  return std::lerp(*below, *std::min_element(below + 1, values.end()), excess);
+  if (excess == 0) return lower;
+  const std::span<double> above = values.subspan(below + 1);
+  return std::lerp(lower, *std::min_element(above.begin(), above.end()), excess);
 }
 
 /// It uses `predicted` up.

@@ -39,6 +39,11 @@ struct SearchPlan {
   Settings swarm;
 };
 
+/// How many entries have come or gone in updates since the settings were tuned.
+struct Turnover {
+  std::size_t entries = 0;
+};
+
 struct Model {
   std::string kind;
   Settings settings;  ///< what the fit was given
@@ -58,6 +63,7 @@ struct Model {
   std::optional<PatternPrior> prior;
   std::optional<Blend> blend;  ///< already applied to the rows and the prior's maps
   std::optional<SearchPlan> search;
+  std::optional<Turnover> turnover;
 
   [[nodiscard]] double predict(const Id& user, const Id& item) const {
     const std::uint32_t user_index = sides.users.ids->find(user);

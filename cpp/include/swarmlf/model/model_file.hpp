@@ -24,6 +24,7 @@ void each_part(Model& model, const Visit& visit) {
   visit("prior", 1, model.prior);
   visit("blend", 1, model.blend);
   visit("search", 1, model.search);
+  visit("turnover", 1, model.turnover);
 }
 
 template <class Archive>
@@ -38,6 +39,12 @@ void transfer(const Fields<Archive>& field, SearchPlan& plan) {
   auto& [ranges, swarm] = plan;
   field("search.ranges", ranges);
   field("search.swarm", swarm);
+}
+
+template <class Archive>
+void transfer(const Fields<Archive>& field, Turnover& turnover) {
+  auto& [entries] = turnover;
+  field("turnover.entries", entries);
 }
 
 template <class Archive>

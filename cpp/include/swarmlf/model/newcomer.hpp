@@ -27,11 +27,10 @@ class Newcomer {
     std::unordered_set<std::uint32_t> seen(partners.size());
     for (std::size_t at = partners.size(); at-- > 0;) {
       if (partners[at] >= model.sides[other(side)].count() || std::isnan(values[at])) continue;
-      const float value = model.transform.inward(values[at]);
-      require(std::abs(value) < 1e15F, "values must be finite, and on the scale of those fitted");
+      require(std::isfinite(values[at]), "values must be finite");
       if (!seen.insert(partners[at]).second) continue;
       partners_.push_back(partners[at]);
-      values_.push_back(value);
+      values_.push_back(model.transform.inward_tamed(values[at]));
     }
     if (partners_.empty()) {
       std::copy_n(model.sides[side].row(unknown_id), row_.size(), row_.data());
@@ -70,7 +69,6 @@ class Newcomer {
   /// Minimises the training objective over this row alone. Huber's loss takes a few rounds of
   /// reweighting.
   void solve() {
-    constexpr int reweightings = 5;
     const kernels::Loss loss = model_.objective->loss;
     Array<float> centre(row_.size());
     model_.centre(side_, partners_, centre.data());
@@ -82,12 +80,8 @@ class Newcomer {
                              .weights = weights.data()};
     RowSolver solver(penalty_by_lane());
     for (int round = 0;; ++round) {
-      if (model_.objective->nonnegative) {
-        solver.solve_nonnegative(entries, centre.data(), row_.data());
-      } else {
-        solver.solve(entries, {.centre = centre.data(), .mean = row_.data()});
-      }
-      if (!std::isfinite(loss.limit) || round == reweightings) return;
+      model_.objective->solve(solver, entries, centre.data(), row_.data());
+      if (!std::isfinite(loss.limit) || round == huber_reweightings) return;
       residuals(entries, row_.data(), weights.data());
       for (float& weight : weights) {
         weight = loss.slope * loss.limit / std::max(std::abs(weight), loss.limit);

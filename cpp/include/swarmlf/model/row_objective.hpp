@@ -6,6 +6,7 @@
 
 #include "swarmlf/base/constants.hpp"
 #include "swarmlf/kernels/arguments.hpp"
+#include "swarmlf/linalg/row_solve.hpp"
 #include "swarmlf/model/layout.hpp"
 
 namespace swarmlf::detail {
@@ -43,11 +44,22 @@ struct Penalty {
   }
 };
 
+/// Rounds of reweighted least squares that solve a row under Huber's loss.
+inline constexpr int huber_reweightings = 5;
+
 struct RowObjective {
   PerSide<Penalty> penalties;
   kernels::Loss loss;
   double noise = 1;  ///< the size of the residuals, by the metric
   bool nonnegative = false;
+
+  void solve(RowSolver& solver, const RowEntries& entries, const float* centre, float* row) const {
+    if (nonnegative) {
+      solver.solve_nonnegative(entries, centre, row);
+    } else {
+      solver.solve(entries, {.centre = centre, .mean = row});
+    }
+  }
 };
 
 template <class Archive>

@@ -59,6 +59,8 @@ inline bool is_sound(const Blend& blend, const Model& /*model*/) {
                        blend.factors.items + blend.product);
 }
 
+inline bool is_sound(const Turnover& /*turnover*/, const Model& /*model*/) { return true; }
+
 /// Its values are checked as any caller's are, when it is used.
 inline bool is_sound(const SearchPlan& plan, const Model& /*model*/) {
   return !plan.ranges.empty();

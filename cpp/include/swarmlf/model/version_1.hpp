@@ -57,6 +57,9 @@ inline void migrate_settings(Model& model) {
     const bool as_published = settings["trial_steps"] == 0 && settings["relative_damping"] == 0;
     settings["search_space"] = as_published ? "paper" : "around_start";
   }
+  // An update then damaged the rows, and a file does not say whether it had one. So the next update
+  // must not continue from them.
+  model.turnover = {.entries = model.tuned_entries};
   restore_types(settings);
   restore_types(model.tuned);
 }

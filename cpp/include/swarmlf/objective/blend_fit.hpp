@@ -33,6 +33,7 @@ class BlendFit {
     if (metric == Metric::rmse) {
       measure(0);
       solve_all();
+      shift_ = 0;
       error_ = std::sqrt(mean_square());
       return;
     }
@@ -42,6 +43,7 @@ class BlendFit {
       measure(static_cast<float>(error_ * constants::blend_weight_floor) + 1e-12F);
       solve_all();
     }
+    shift_ = 0;
     error_ = measure(0);
   }
 
@@ -127,9 +129,9 @@ class BlendFit {
 
   /// The terms times these add up to the blend's error.
   [[nodiscard]] Terms coefficients() const {
-    const auto& [bias, factors, product, shift] = blend_;
+    const auto& [bias, factors, product] = blend_;
     return {-1,
-            shift,
+            shift_,
             bias.users,
             bias.items,
             product,
@@ -138,21 +140,28 @@ class BlendFit {
             product * factors.users * factors.items};
   }
 
-  /// The error is linear in each number alone, so they are solved in turn. Each is held to its
-  /// neutral value by a prior, which matters where there are few entries.
+  /// The error is linear in each number alone, so they are solved in turn. Each is held near 1
+  /// by a prior, which matters where there are few entries.
   void solve_all() {
+    shift_ -= mean_error();
     const double variance = mean_square();
     const auto held_within = [variance](double deviation) {
       return variance / (deviation * deviation);
     };
     for (int round = 0; round < 30; ++round) {
-      solve(blend_.product, 1, held_within(constants::blend_factor_deviation));
+      solve(blend_.product, held_within(constants::blend_factor_deviation));
       for (const Side side : both_sides) {
-        solve(blend_.factors[side], 1, held_within(constants::blend_factor_deviation));
-        solve(blend_.bias[side], 1, held_within(constants::blend_bias_deviation));
+        solve(blend_.factors[side], held_within(constants::blend_factor_deviation));
+        solve(blend_.bias[side], held_within(constants::blend_bias_deviation));
       }
-      solve(blend_.shift, 0, held_within(constants::blend_shift_deviation));
+      shift_ -= mean_error();
     }
+  }
+
+  [[nodiscard]] double mean_error() const {
+    const Terms weights = coefficients();
+    return std::inner_product(weights.begin(), weights.end(), products_[1].begin(), 0.0) /
+           products_[1][1];
   }
 
   [[nodiscard]] double mean_square() const {
@@ -165,17 +174,16 @@ class BlendFit {
     return std::abs(sum) / count_;
   }
 
-  /// Minimises the squared error plus stiffness · (number − neutral)², from three points of the
+  /// Minimises the squared error plus stiffness · (number − 1)², from three points of the
   /// parabola.
-  void solve(double& number, double neutral, double stiffness) {
+  void solve(double& number, double stiffness) {
     std::array<double, 3> heights{};
     for (std::size_t point = 0; point < 3; ++point) {
-      number = neutral + static_cast<double>(point) - 1;
+      number = static_cast<double>(point);
       heights[point] = mean_square() * count_;
     }
     const double bend = heights[0] - 2 * heights[1] + heights[2] + 2 * stiffness;
-    number =
-        neutral + (bend > 0 ? std::clamp((heights[0] - heights[2]) / (2 * bend), -1.0, 2.0) : 0);
+    number = 1 + (bend > 0 ? std::clamp((heights[0] - heights[2]) / (2 * bend), -1.0, 2.0) : 0);
   }
 
   std::span<const Entry> entries_;
@@ -186,6 +194,9 @@ class BlendFit {
   double error_ = 0;
   Products products_{};
   Blend blend_;
+  /// Takes up any level of the validation entries' own, so that no other number does. It is no part
+  /// of the blend: the level of predictions comes from the training entries alone.
+  double shift_ = 0;
 };
 
 }  // namespace swarmlf::detail

@@ -90,7 +90,7 @@ class Objective {
       const Penalty unit = unit_penalty(side);
       const bool weighted = side == Side::users && plan_.loss.noise_weighting != 0;
       for_rows(matrix_.rows[side], workers_, [&](std::size_t row) {
-        const float count = std::max(counts[row], 1.0F);
+        const float count = counts[row];
         const float weight = weighted ? terms_[row].weight / mean_weight : 1;
         const auto penalty = static_cast<float>(unit.on_factors(count));
         unit_penalties_[row] = penalty * std::sqrt(weight) / count;
@@ -173,7 +173,7 @@ class Objective {
     double logs = 0;
     double weights = 0;
     for (std::size_t row = rows.begin; row < rows.end; row += rows.size() / enough_rows + 1) {
-      const float count = std::max(matrix_.training_counts[row], 1.0F);
+      const float count = matrix_.training_counts[row];
       logs += std::sqrt(count) * std::log(count);
       weights += std::sqrt(count);
     }

@@ -47,7 +47,7 @@ class PatternSvd {
     label_components();
     for_rows(pattern.matrix.rows[short_], pattern.workers, [&](std::size_t row) {
       Random random(seed, Stream::sketch, row);
-      const double size = 1 / std::sqrt(std::max(counts_[row], 1.0F));
+      const double size = 1 / std::sqrt(counts_[row]);
       std::generate_n(scratch_.row(row), width,
                       [&] { return static_cast<float>(random.uniform(-size, size)); });
     });
@@ -126,7 +126,7 @@ class PatternSvd {
       std::fill(sums.begin(), sums.end(), 0.0);
       double total = 0;
       for (const std::uint32_t row : std::span(first, last)) {
-        const double count = std::max(counts_[row], 1.0F);
+        const double count = counts_[row];
         total += count;
         for (std::size_t k = 0; k < width; ++k) sums[k] += count * scratch_.row(row)[k];
       }
@@ -141,7 +141,7 @@ class PatternSvd {
   void average(Side side, Matrix& to) const {
     pattern_.gather(side, vectors_, to);
     for_rows(pattern_.matrix.rows[side], pattern_.workers, [&](std::size_t row) {
-      const float inverse = 1 / std::max(counts_[row], 1.0F);
+      const float inverse = 1 / counts_[row];
       kernels::active().scale_rows(to.row(row), &inverse, 1, to.width, to.row(row));
     });
   }

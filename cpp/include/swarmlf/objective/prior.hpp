@@ -49,8 +49,6 @@ class Prior {
     std::transform(counts.begin(), counts.end(), weights_.begin(),
                    [](float count) { return std::sqrt(count); });
     gram_ = moments(features_.values);
-    filled_rows_ = static_cast<double>(
-        std::count_if(counts.begin(), counts.end(), [](float count) { return count > 0; }));
     if (ready()) factorise();
   }
 
@@ -125,7 +123,7 @@ class Prior {
       }
       unexplained -= shares[feature];
     }
-    const double spare_rows = filled_rows_ - static_cast<double>(shares.size());
+    const double spare_rows = static_cast<double>(rows.rows()) - static_cast<double>(shares.size());
     const bool measurable = unexplained > 0 && spare_rows > 0;
     for (double& share : shares) share = measurable ? share * spare_rows / unexplained : 0;
     return shares;
@@ -137,10 +135,10 @@ class Prior {
     const std::size_t bias = Layout::bias_lane(side_);
     const auto on_factors = evidence(rows, loadings, layout_.first_factor(), layout_.used_lanes());
     const auto on_bias = evidence(rows, loadings, bias, bias + 1);
+    const auto row_count = static_cast<double>(rows.rows());
     const auto features = static_cast<double>(features_.values.width);
-    const double floor =
-        constants::ridge_floor + constants::ridge_crowding * features / filled_rows_;
-    const double plain = constants::plain_ridge_rows / filled_rows_;
+    const double floor = constants::ridge_floor + constants::ridge_crowding * features / row_count;
+    const double plain = constants::plain_ridge_rows / row_count;
 
     Array<BlockRidge> ridges(features_.blocks.size(), {plain, plain});
     for (std::size_t index = 0; index < ridges.size(); ++index) {
@@ -166,7 +164,6 @@ class Prior {
   Features features_;
   Array<float> weights_;
   SmallMatrix gram_;
-  double filled_rows_ = 0;
   Array<const BlockRidge> ridges_;
   Cholesky for_factors_;
   Cholesky for_bias_;

@@ -21,7 +21,7 @@ struct AnlfOptions : NonnegativeOptions {
 
   static AnlfOptions paper() {
     AnlfOptions options;
-    options.follow_papers(0.06, 0, 0.004);  // the penalty serves only newcomers
+    options.follow_papers(0, 0, 0.004);  // its paper has no penalty
     options.epochs = 1000;
     return options;
   }
@@ -122,13 +122,16 @@ class AnlfSolver {
 
   void move_column(std::size_t lane) {
     const Array<float>& counts = state_.matrix().counts(state_.part());
+    const kernels::RowTerm* terms = state_.kernel_objective().terms;
     for_rows({0, rows_}, workers_, [&](std::size_t row) {
-      const float tie = static_cast<float>(augmentation_) * std::max(counts[row], 1.0F);
+      const float tie = static_cast<float>(augmentation_) * counts[row];
       float& free = free_[lane * rows_ + row];
       float& multiplier = multipliers_[lane * rows_ + row];
       float& copy = state_.factors().row(row)[lane];
+      const float penalty = terms[row].penalty * counts[row];
       const auto [pull, curvature] = sums_[row];
-      const float next = (pull + free * curvature + tie * copy - multiplier) / (curvature + tie);
+      const float next =
+          (pull + free * curvature + tie * copy - multiplier) / (curvature + tie + penalty);
       changes_[row] = next - std::exchange(free, next);
       copy = std::max(0.0F, free + multiplier / tie);
       multiplier += static_cast<float>(options_.dual_step) * tie * (free - copy);

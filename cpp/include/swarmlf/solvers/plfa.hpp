@@ -76,6 +76,8 @@ struct PlfaOptions : CommonOptions {
     visit(final_sweeps, {"final_sweeps", "Sweeps of the last fit, on all entries", allowed::count});
   }
 
+  [[nodiscard]] bool settles() const { return anneal; }
+
   void check() const {
     CommonOptions::check();
     require(min_rate <= max_rate, "max_rate must not be below min_rate");

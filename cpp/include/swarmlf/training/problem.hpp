@@ -60,19 +60,15 @@ inline void shuffle_rows(Problem& problem, std::uint64_t seed) {
   }
 }
 
-inline void count_all_entries(Problem& problem, const Ratings& data, const Workers& workers) {
-  Array<float> counts(problem.matrix.row_count());
-  Array<std::uint32_t> item_counts(data.count(Side::items), 0);
-  for (std::size_t user = 0; user < data.count(Side::users); ++user) {
-    const std::span<const std::uint32_t> items = data.pattern().of(user);
-    counts[problem.row_of_index.users[user]] = static_cast<float>(items.size());
-    for (const std::uint32_t item : items) ++item_counts[item];
-    if (user % row_grain == 0) workers.poll();
+inline void count_all_entries(Problem& problem, const HoldOut& held_out) {
+  problem.matrix.all_counts = Array<float>(problem.matrix.row_count());
+  for (const Side side : both_sides) {
+    const Array<std::uint32_t>& counts = held_out.counts(side);
+    for (std::size_t index = 0; index < counts.size(); ++index) {
+      problem.matrix.all_counts[problem.row_of_index[side][index]] =
+          static_cast<float>(counts[index]);
+    }
   }
-  for (std::size_t item = 0; item < item_counts.size(); ++item) {
-    counts[problem.row_of_index.items[item]] = static_cast<float>(item_counts[item]);
-  }
-  problem.matrix.all_counts = counts;
 }
 
 inline void count_training_entries(TiledMatrix& matrix) {
@@ -120,7 +116,7 @@ inline Problem make_problem(const Ratings& data, const HoldOut& held_out, const 
   problem.matrix.rows = {.users = {0, users}, .items = {users, rows}};
   problem.transform = plan.transform;
   shuffle_rows(problem, plan.seed);
-  count_all_entries(problem, data, workers);
+  count_all_entries(problem, held_out);
   fill_tiles(problem, data, held_out, plan, workers);
   count_training_entries(problem.matrix);
   problem.biases = BiasFit(problem.matrix, workers).run(plan.biases);

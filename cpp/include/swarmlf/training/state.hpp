@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "swarmlf/objective/prior.hpp"
 #include "swarmlf/training/choices.hpp"
@@ -18,14 +19,16 @@ struct Snapshot {
   Matrix factors;
   PerSide<Array<const BlockRidge>> ridges;  ///< empty while the prior is not in use
   double noise = 1;
+  Part part = Part::training;  ///< what the factors were trained on
 };
 
 template <class Archive>
 void transfer(const Fields<Archive>& field, Snapshot& snapshot) {
-  auto& [factors, ridges, noise] = snapshot;
+  auto& [factors, ridges, noise, part] = snapshot;
   field("factors", factors);
   field("ridges", ridges);
   field("noise", noise);
+  field("part", part);
 }
 
 class State {
@@ -89,6 +92,7 @@ class State {
     copy_rows(factors_, snapshot.factors, workers_);
     if (priors_) snapshot.ridges = {priors_->users.ridges(), priors_->items.ridges()};
     snapshot.noise = objective_.noise();
+    snapshot.part = part_;
   }
 
   void restore(const Snapshot& snapshot) {
@@ -125,27 +129,10 @@ class State {
     for (const Side side : both_sides) {
       (*priors_)[side].refit(rows_of(factors_, side), rows_of(centres_, side));
     }
-    const Array<float>& counts = matrix().counts(part_);
-    for_rows({0, counts.size()}, workers_, [&](std::size_t row) {
-      if (counts[row] == 0) std::copy_n(centres_.row(row), factors_.width, factors_.row(row));
-    });
   }
 
-  void place_new_biases() {
-    for (const Side side : both_sides) {
-      Array<float> sums(matrix().row_count(), 0.0F);
-      for (const Entry& entry : matrix().tiles.of(Part::validation)) {
-        if (matrix().training_counts[row_of(entry, side)] > 0) continue;
-        sums[row_of(entry, side)] +=
-            entry.value - dot(factors_.row(entry.user), factors_.row(entry.item), factors_.width);
-      }
-      const auto penalty = static_cast<float>(objective_.penalties()[side].bias);
-      for (std::size_t row = matrix().rows[side].begin; row < matrix().rows[side].end; ++row) {
-        factors_.row(row)[Layout::bias_lane(side)] +=
-            sums[row] / (matrix().all_counts[row] + penalty);
-      }
-    }
-  }
+  /// Gives a state without a prior centres that never move.
+  void fix_centres(Matrix centres) { centres_ = std::move(centres); }
 
  private:
   [[nodiscard]] Matrix rows_of(const Matrix& both, Side side) const {
@@ -168,7 +155,6 @@ class State {
         layout_.make_neutral(side, values);
         if (!centres_.empty()) layout_.make_neutral(side, centres_.row(row));
         if (layout_.biases) values[Layout::bias_lane(side)] = problem_.biases.biases[row];
-        if (matrix().training_counts[row] == 0) return;
         Random random(options.random_state, Stream::factors, row);
         std::generate(values + layout_.first_factor(), values + layout_.used_lanes(), [&] {
           return static_cast<float>(size * random.uniform(options.init_low, options.init_high));

@@ -84,13 +84,13 @@ class Training {
     keeper_.keep(state_, outcome.blend, outcome.tuned, outcome.error);
   }
 
-  /// Returns to the best state, to go on from it with the settings that it was found with.
-  void resume_from_best(Part part) {
+  /// Returns to the best state, to go on from it on all entries, with the settings that it was
+  /// found with.
+  void resume_from_best() {
     fresh_ = false;
     resumed_ = true;
-    if (part == Part::all) state_.include_validation();
+    state_.include_validation();
     restore_best();
-    if (part == Part::all && state_.layout().biases) state_.place_new_biases();
     state_.objective().set_reg(best().tuned.at("reg"));
   }
 

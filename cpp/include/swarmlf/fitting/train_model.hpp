@@ -1,0 +1,80 @@
+// A whole fit by a solver of the penalised objective.
+#pragma once
+
+#include <cstddef>
+
+#include "swarmlf/fitting/job.hpp"
+#include "swarmlf/fitting/solver.hpp"
+
+namespace swarmlf::detail {
+
+inline JobPlan plan_for(const CommonOptions& options) {
+  return {.validation_fraction = options.validation_fraction,
+          .refit = options.refit,
+          .standardize = options.standardize,
+          .biases = options.biases,
+          .pattern_prior = options.pattern_prior,
+          .pull_in_wild_values = options.robust_loss,
+          .pull_in_tails = options.trains_for_mae(),
+          .seed = options.random_state};
+}
+
+/// The best factors, blended. It uses the training up.
+inline Solution solution_of(Training& training, const Solver& solver) {
+  training.finish();
+  State& state = training.state();
+  const Outcome& best = training.best();
+  const Layout& layout = state.layout();
+  Solution solution{.layout = layout,
+                    .rows = state.factors(),
+                    .part = best.snapshot.part,
+                    .objective = {.penalties = state.objective().penalties(),
+                                  .loss = state.objective().loss(),
+                                  .noise = state.objective().noise(),
+                                  .nonnegative = solver.nonnegative},
+                    .tuned = best.tuned,
+                    .error = best.error};
+  if (solver.options.blend) solution.blend = best.blend;
+  if (state.priors() != nullptr) solution.maps.emplace();
+  for (const Side side : both_sides) {
+    if (solution.maps) {
+      (*solution.maps)[side] = best.blend.of_map(layout, side, (*state.priors())[side].map());
+    }
+    if (!solution.blend) continue;
+    for_rows(state.matrix().rows[side], training.workers(), [&](std::size_t row) {
+      best.blend.apply(layout, side, state.centres().row(row), solution.rows.row(row));
+    });
+  }
+  return solution;
+}
+
+/// Runs `solve`, which returns why it stopped, then the last fit on all entries, and makes the
+/// model. A cancelled fit gives its best model so far.
+template <class Solve>
+Model train_model(Job& job, Training& training, const Solver& solver, const Solve& solve) {
+  Stop stop = Stop::cancelled;
+  try {
+    const Stop reason = solve();
+    if (reason != Stop::cancelled && job.refits()) {
+      training.resume_from_best();
+      solver.resume(training);
+    }
+    stop = reason;
+  } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch)
+  }
+  job.ignore_cancelling();
+  return job.finish(solution_of(training, solver), solver.kind, solver.settings, stop);
+}
+
+inline Model fit_once(const Ratings& data, const Solver& solver, const Control& control) {
+  Job job(data, plan_for(solver.options), control);
+  Training training = solver.prepare(job.problem(), job.workers(), job.log());
+  return train_model(job, training, solver, [&] {
+    const Stop stop = solver.train(training);
+    require<Diverged>(stop != Stop::diverged,
+                      "training diverged: raise damping or reg, or set standardize=True");
+    return stop;
+  });
+}
+
+}  // namespace swarmlf::detail

@@ -1,0 +1,139 @@
+// The row x that stands for every unknown id of one side. An unknown id is simply new, not rare,
+// so x is the one row that best predicts all entries from their partners' rows z, as if they were
+// one id's. It minimises
+//
+//   Σ w · loss(r − x·z) / Σ w  +  ridge · ‖x − the mean row‖²,    w = n^−exponent,
+//
+// where n counts the entries of the id that the entry really belongs to. The bias has no ridge.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+#include "swarmlf/base/constants.hpp"
+#include "swarmlf/data/tiles.hpp"
+#include "swarmlf/linalg/row_solve.hpp"
+#include "swarmlf/model/row_objective.hpp"
+
+namespace swarmlf::detail {
+
+class StrangerFit {
+ public:
+  /// `rows` were trained on the entries of `part`.
+  StrangerFit(const TiledMatrix& matrix, Part part, const Matrix& rows, const Layout& layout,
+              const RowObjective& objective, const Workers& workers)
+      : matrix_(matrix),
+        part_(part),
+        rows_(rows),
+        layout_(layout),
+        objective_(objective),
+        workers_(workers),
+        id_weights_(rows.rows()),
+        scores_(rows.rows(), 0.0F),
+        strangers_(Matrix::unset(both_sides.size(), rows.width)) {
+    const auto exponent = static_cast<float>(-constants::stranger_weight_exponent);
+    for_rows({0, rows.rows()}, workers, [&](std::size_t row) {
+      id_weights_[row] = std::pow(matrix.counts(part)[row], exponent);
+    });
+  }
+
+  /// The unknown user's row, and then the unknown item's. Huber's loss takes a few reweightings.
+  Matrix run() {
+    const int rounds = std::isfinite(objective_.loss.limit) ? 1 + huber_reweightings : 1;
+    for (int round = 0; round < rounds; ++round) {
+      pool_entries(round == 0 ? kernels::Loss().limit : objective_.loss.limit);
+      workers_.for_each(both_sides.size(), [&](std::size_t side) { solve(both_sides[side]); });
+    }
+    return strangers_;
+  }
+
+ private:
+  /// A partner's entries all meet the same x, so they count as one of their total weight.
+  struct Pooled {
+    double weight = 0;
+    double weighted_values = 0;
+  };
+
+  void pool_entries(float limit) {
+    pooled_.assign(rows_.rows(), {});
+    const auto add = [&](std::uint32_t own, std::uint32_t partner, float value) {
+      const float miss = std::abs(value - scores_[partner]);
+      const double weight = id_weights_[own] * (miss > limit ? limit / miss : 1);
+      pooled_[partner].weight += weight;
+      pooled_[partner].weighted_values += weight * value;
+    };
+    matrix_.tiles.visit(part_, workers_, [&](kernels::Entries tile) {
+      for (const Entry& entry : tile) {
+        add(entry.user, entry.item, entry.value);
+        add(entry.item, entry.user, entry.value);
+      }
+    });
+  }
+
+  [[nodiscard]] std::vector<float> mean_row(Side side) const {
+    std::vector<double> sums(rows_.width);
+    double total = 0;
+    for (std::size_t row = matrix_.rows[side].begin; row < matrix_.rows[side].end; ++row) {
+      const double weight = id_weights_[row] * matrix_.counts(part_)[row];
+      total += weight;
+      for (std::size_t lane = 0; lane < sums.size(); ++lane)
+        sums[lane] += weight * rows_.row(row)[lane];
+    }
+    std::vector<float> mean(sums.size());
+    std::transform(sums.begin(), sums.end(), mean.begin(),
+                   [total](double sum) { return static_cast<float>(sum / total); });
+    return mean;
+  }
+
+  [[nodiscard]] std::vector<float> ridge_by_lane(Side side) const {
+    std::vector<float> ridge(rows_.width, static_cast<float>(constants::stranger_ridge));
+    if (layout_.biases) {
+      ridge[Layout::bias_lane(side)] = 0;
+      if (!layout_.gain || side == Side::items) ridge[Layout::unit_lane(side)] = held_lane;
+    }
+    return ridge;
+  }
+
+  void solve(Side side) {
+    const RowRange theirs = matrix_.rows[other(side)];
+    std::vector<std::uint32_t> partners(theirs.size());
+    std::iota(partners.begin(), partners.end(), theirs.begin);
+    double total = 0;
+    for (const std::uint32_t partner : partners) total += pooled_[partner].weight;
+    std::vector<float> values;
+    std::vector<float> weights;
+    for (const std::uint32_t partner : partners) {
+      const auto [weight, weighted_values] = pooled_[partner];
+      values.push_back(static_cast<float>(weighted_values / weight));
+      weights.push_back(static_cast<float>(weight / total));
+    }
+    const RowEntries entries{.rows = rows_.row(0),
+                             .width = rows_.width,
+                             .partners = partners,
+                             .values = values.data(),
+                             .weights = weights.data()};
+    float* const stranger = strangers_.row(static_cast<std::size_t>(side));
+    RowSolver solver(ridge_by_lane(side));
+    objective_.solve(solver, entries, mean_row(side).data(), stranger);
+    for (const std::uint32_t partner : partners) {
+      scores_[partner] = dot(stranger, rows_.row(partner), rows_.width);
+    }
+  }
+
+  const TiledMatrix& matrix_;
+  Part part_;
+  const Matrix& rows_;
+  Layout layout_;
+  RowObjective objective_;
+  const Workers& workers_;
+  Array<float> id_weights_;
+  Array<float> scores_;  ///< of each row with the other side's stranger
+  std::vector<Pooled> pooled_;
+  Matrix strangers_;
+};
+
+}  // namespace swarmlf::detail
