@@ -8,6 +8,7 @@ Time runs from arrays in memory to a fitted model, tuning included.
 import argparse
 import json
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -24,10 +25,12 @@ def run(name, entries, seed, threads):
     users, items, values = entries
     is_train = np.random.default_rng(seed).permutation(len(values)) < 0.8 * len(values)
     train = [column[is_train] for column in entries]
+    cpu_start = time.process_time()
     predict, seconds = timed(CONTENDERS[name], *train, threads)
+    times = {"seconds": seconds, "cpu_seconds": time.process_time() - cpu_start}
     predicted = predict(users[~is_train], items[~is_train]).clip(train[2].min(), train[2].max())
     misses = predicted - values[~is_train]
-    return {"rmse": float(np.sqrt(np.mean(misses**2))), "seconds": seconds}
+    return {"rmse": float(np.sqrt(np.mean(misses**2))), **times}
 
 
 def main():

@@ -1,5 +1,7 @@
 """Each contender takes (users, items, values, threads), and returns a function that predicts."""
 
+from functools import partial
+
 import numpy as np
 import optuna
 import pandas as pd
@@ -53,14 +55,22 @@ def with_optuna(prepare):
 
 
 def libmf(users, items, values, threads):
-    entries, deviation = Libmf(users, items, values), values.std()
-    return lambda trial: entries.fit(
-        rank=trial.suggest_categorical("rank", RANKS),
-        epochs=trial.suggest_int("epochs", 10, 80),
-        threads=threads,
-        reg=deviation * trial.suggest_float("reg", 0.02, 0.4, log=True),
-        rate=trial.suggest_float("rate", 0.02, 0.2, log=True),
-    )
+    """LIBMF has no biases, so the trials also choose whether to centre the values."""
+    deviation, mean = values.std(), values.mean()
+    forms = {True: Libmf(users, items, values - mean), False: Libmf(users, items, values)}
+
+    def fit(trial):
+        centred = trial.suggest_categorical("centred", [True, False])
+        predict = forms[centred].fit(
+            rank=trial.suggest_categorical("rank", RANKS),
+            epochs=trial.suggest_int("epochs", 10, 80),
+            threads=threads,
+            reg=deviation * trial.suggest_float("reg", 0.02, 0.4, log=True),
+            rate=trial.suggest_float("rate", 0.02, 0.2, log=True),
+        )
+        return lambda users, items: predict(users, items) + centred * mean
+
+    return fit
 
 
 def cmfrec(users, items, values, threads):
@@ -70,9 +80,11 @@ def cmfrec(users, items, values, threads):
     deviation = float(values.std())
 
     def fit(trial):
+        on_factors = deviation * trial.suggest_float("reg", 3, 60, log=True)
+        on_biases = trial.suggest_float("bias_reg", 0.3, 30, log=True)
         model = CMF(
             k=trial.suggest_categorical("rank", RANKS),
-            lambda_=deviation * trial.suggest_float("reg", 3, 60, log=True),
+            lambda_=np.array([on_biases] * 2 + [on_factors] * 4),
             w_implicit=trial.suggest_float("w_implicit", 0.02, 2, log=True),
             add_implicit_features=True,
             use_float=True,
@@ -96,8 +108,8 @@ def cmfrec(users, items, values, threads):
     return fit
 
 
-def myfm(users, items, values, threads):
-    """Gibbs sampling at rank 32, with each user's items and each item's users as features."""
+def myfm(users, items, values, threads, *, with_pattern):
+    """Gibbs sampling at rank 32. The pattern is each user's items and each item's users."""
     from myfm import MyFMRegressor, RelationBlock
 
     # A last, empty row on each side stands for ids beyond the matrix.
@@ -106,7 +118,8 @@ def myfm(users, items, values, threads):
 
     def features(rows):
         scale = sparse.diags(np.maximum(rows.getnnz(axis=1), 1) ** -0.5)
-        return sparse.hstack([sparse.identity(rows.shape[0]), scale @ rows], format="csr")
+        partners = [scale @ rows] if with_pattern else []
+        return sparse.hstack([sparse.identity(rows.shape[0]), *partners], format="csr")
 
     tables = features(pattern), features(pattern.T.tocsr())
 
@@ -123,7 +136,7 @@ def myfm(users, items, values, threads):
         X_rel=blocks(users, items),
         n_iter=200,
         n_kept_samples=195,
-        group_shapes=[*shape, *shape[::-1]],
+        group_shapes=[*shape, *shape[::-1]] if with_pattern else list(shape),
     )
     return lambda users, items: model.predict(None, X_rel=blocks(users, items))
 
@@ -134,5 +147,6 @@ CONTENDERS = {
     "Surprise": surprise_svd,
     "LIBMF": with_optuna(libmf),
     "cmfrec": with_optuna(cmfrec),
-    "myFM": myfm,
+    "myFM": partial(myfm, with_pattern=False),
+    "myFM-pattern": partial(myfm, with_pattern=True),
 }
