@@ -69,9 +69,7 @@ void multiply_columns(const Product& job, std::size_t column) {
   if constexpr (Packs > 1) multiply_columns<Packs / 2>(job, column);
 }
 
-inline constexpr std::size_t widest_block = parts == 1 ? 4 : 1;
-
-inline void multiply(const Product& job) { multiply_columns<widest_block>(job, 0); }
+inline void multiply(const Product& job) { multiply_columns<parts == 1 ? 4 : 1>(job, 0); }
 
 /// Bit k of a row's mask says that its score k is above threshold k. The width is at most 64.
 inline void exceed(const float* scores, std::size_t rows, std::size_t width,

@@ -17,56 +17,56 @@ inline void residuals(const RowEntries& entries, const float* row, float* out) {
   by_width<Residuals>(entries.width, entries, row, out);
 }
 
-/// Writes D and t for `count` entries from `begin`.
-struct Weigh {
-  template <std::size_t Width>
-  static void run(const RowEntries entries, std::size_t begin, std::size_t count,
-                  const float* centre, float* design, float* targets) {
-    const std::size_t width = Width != 0 ? Width : entries.width;
-    for (std::size_t at = 0; at < count; ++at) {
-      const float* partner = entries.rows + entries.partners[begin + at] * width;
-      const float scale = std::sqrt(entries.weights[begin + at]);
-      const float predicted = first(total(row_products(centre, partner, width)));
-      targets[at] = scale * (entries.values[begin + at] - predicted);
-#pragma GCC unroll 8
-      for (std::size_t k = 0; k < width; k += lanes) {
-        store(design + at * width + k, splat(scale) * load(partner + k));
-      }
+/// The rows of DᵀD whose sums, one pack wide, fill half of the registers.
+inline constexpr std::size_t gram_height = registers / 2 / parts;
+
+/// Adds to one block of DᵀD, held in registers, and with `Right` to that pack of Dᵀt. `tops` points
+/// to the block's top lane in the first of the partners' rows. Inlined, each lane's offset from it
+/// would take a register.
+template <bool Right>
+[[gnu::noinline]] void gram_block(const RowEntries entries, const float* tops, std::size_t column,
+                                  float* corner, const RowWork work) {
+  Pack right = load(work.right + column);
+  Pack sums[gram_height];
+#pragma GCC unroll 16
+  for (std::size_t row = 0; row < gram_height; ++row)
+    sums[row] = load(corner + row * entries.width);
+  for (std::size_t at = 0; at < entries.partners.size(); ++at) {
+    const std::size_t partner = entries.partners[at] * entries.width;
+    const Pack weighted = splat(entries.weights[at]) * load(entries.rows + column + partner);
+    if constexpr (Right) right = add_product(splat(work.targets[at]), weighted, right);
+    const float* own = tops + partner;
+#pragma GCC unroll 16
+    for (std::size_t row = 0; row < gram_height; ++row) {
+      sums[row] = add_product(splat(own[row]), weighted, sums[row]);
     }
   }
-};
-
-/// sum (+)= Σ coefficients · rows
-inline void combine(const float* coefficients, const float* rows, std::size_t count,
-                    std::size_t width, float* sum, bool accumulate) {
-  multiply({.left = coefficients,
-            .rows = 1,
-            .depth = count,
-            .right = rows,
-            .width = width,
-            .product = sum,
-            .accumulate = accumulate});
+#pragma GCC unroll 16
+  for (std::size_t row = 0; row < gram_height; ++row)
+    store(corner + row * entries.width, sums[row]);
+  store(work.right + column, right);
 }
 
-/// Sets work.matrix to DᵀD + P, in the blocks on and above the diagonal, and work.right to Dᵀt.
+/// Sets work.matrix to DᵀD + P, in the packs on and above the diagonal, and work.right to Dᵀt.
 inline void normal_equations(const RowEntries& entries, const float* centre, const RowWork& work) {
   const std::size_t width = entries.width;
   const std::size_t size = entries.partners.size();
-  for (std::size_t begin = 0; begin == 0 || begin < size; begin += design_rows) {
-    const std::size_t count = std::min(design_rows, size - begin);
-    by_width<Weigh>(width, entries, begin, count, centre, work.design, work.targets);
-    combine(work.targets, work.design, count, width, work.right, begin > 0);
-    for (std::size_t top = 0; top < width; top += lanes) {
-      multiply_columns<widest_block>({.left = work.design + top,
-                                      .row_stride = 1,
-                                      .depth_stride = width,
-                                      .rows = lanes,
-                                      .depth = count,
-                                      .right = work.design,
-                                      .width = width,
-                                      .product = work.matrix + top * width,
-                                      .accumulate = begin > 0},
-                                     top);
+  std::fill_n(work.right, width, 0.0F);
+  std::fill_n(work.matrix, width * width, 0.0F);
+  for (std::size_t begin = 0; begin < size; begin += design_rows) {
+    const RowEntries batch{
+        .rows = entries.rows,
+        .width = width,
+        .partners = entries.partners.subspan(begin, std::min(design_rows, size - begin)),
+        .values = entries.values + begin,
+        .weights = entries.weights + begin};
+    residuals(batch, centre, work.targets);
+    for (std::size_t column = 0; column < width; column += lanes) {
+      gram_block<true>(batch, entries.rows, column, work.matrix + column, work);
+      for (std::size_t top = gram_height; top < column + lanes; top += gram_height) {
+        float* corner = work.matrix + top * width + column;
+        gram_block<false>(batch, entries.rows + top, column, corner, work);
+      }
     }
   }
   // A lane with nothing on the diagonal is dropped, which holds it at the centre.
@@ -92,8 +92,12 @@ inline void solve_row(const RowEntries& entries, const RowTask& task, const RowW
   add_scaled(task.centre, 1, task.draw, width, task.draw);
 }
 
-/// Scales the design to E = D P^(−½), and factorises EEᵀ + I, which has a row for each entry.
-inline Triangle factorise_dual(std::size_t count, std::size_t width, const RowWork& work) {
+/// Writes t and E = D P^(−½), and factorises EEᵀ + I, which has a row for each entry.
+inline Triangle factorise_dual(const RowEntries& entries, const float* centre,
+                               const RowWork& work) {
+  const std::size_t width = entries.width;
+  const std::size_t count = entries.partners.size();
+  residuals(entries, centre, work.targets);
   const Triangle system{.matrix = work.matrix,
                         .inverse_pivots = work.inverse_pivots,
                         .size = (count + panel - 1) / panel * panel,
@@ -103,8 +107,11 @@ inline Triangle factorise_dual(std::size_t count, std::size_t width, const RowWo
   }
   for (std::size_t column = 0; column < count; ++column) {
     float* own = work.design + column * width;
+    const float* partner = entries.rows + entries.partners[column] * width;
+    const float scale = std::sqrt(entries.weights[column]);
+    work.targets[column] *= scale;
     for (std::size_t k = 0; k < width; k += lanes) {
-      store(own + k, load(own + k) * load(work.deviation + k));
+      store(own + k, splat(scale) * load(partner + k) * load(work.deviation + k));
     }
     for (std::size_t row = 0; row <= column; ++row) {
       work.matrix[row * system.stride + column] = dot(work.design + row * width, own, width);
@@ -120,8 +127,7 @@ inline Triangle factorise_dual(std::size_t count, std::size_t width, const RowWo
 inline void solve_thin_row(const RowEntries& entries, const RowTask& task, const RowWork& work) {
   const std::size_t width = entries.width;
   const std::size_t count = entries.partners.size();
-  by_width<Weigh>(width, entries, std::size_t{0}, count, task.centre, work.design, work.targets);
-  const Triangle system = factorise_dual(count, width, work);
+  const Triangle system = factorise_dual(entries, task.centre, work);
   const auto depart = [&](const float* normals, float* row) {
     for (std::size_t k = 0; k < system.stride; k += lanes) store(work.right + k, splat(0));
     for (std::size_t at = 0; at < count; ++at) {
