@@ -2,7 +2,7 @@
 
 import pytest
 
-from swarmlf import ANLF, NLF, PLFA, PSLF, SGD, SLF, Adam
+from swarmlf import ANLF, NLF, PLFA, PSLF, SGD, SLF, Adam, Gibbs
 
 QUICK_SEARCH = {"n_particles": 3, "max_generations": 2}
 DEFAULTS = {
@@ -15,6 +15,7 @@ DEFAULTS = {
     "slf": SLF(),
     "nlf": NLF(),
     "anlf": ANLF(),
+    "gibbs": Gibbs(),
 }
 PAPERS = {
     "plfa-paper": PLFA.paper(max_generations=60),

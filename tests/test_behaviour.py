@@ -32,7 +32,7 @@ def test_what_it_shows(name):
     assert model.user_factors_.shape == (TRAIN.n_users, model.rank_)
     assert model.item_factors_.shape == (TRAIN.n_items, model.rank_)
     assert {"error", "elapsed"} <= model.history_[0].keys()
-    assert model.best_params_["reg"] >= 0
+    assert model.best_params_["sweeps" if name == "gibbs" else "reg"] >= 0
     assert model.stop_reason_ in ("converged", "max_steps", "stalled")
     assert f"{TRAIN.n_users} users" in repr(model)
 
@@ -105,7 +105,8 @@ def test_newcomers_and_update_come_close_to_a_full_fit(name, side):
 
     tuned = model.best_params_
     scores = model.update(TRAIN).evaluate(test)
-    assert (scores["n_unknown"], model.best_params_) == (0, tuned)
+    assert scores["n_unknown"] == 0
+    assert model.best_params_ == tuned or name == "gibbs"  # It samples afresh.
     assert scores["rmse"] < 1.2 * full
 
 

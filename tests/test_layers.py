@@ -31,7 +31,7 @@ def check(uses, order, separator):
 def test_cpp_folders_include_only_those_before_them():
     uses = {
         str(path.relative_to(HEADERS)): re.findall(r'#include "swarmlf/(.+)"', path.read_text())
-        for path in HEADERS.glob("*/*")
+        for path in HEADERS.glob("*/**/*.*")
     }
     check(uses, layers("cpp/include/swarmlf/"), "/")
 

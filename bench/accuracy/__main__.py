@@ -16,7 +16,7 @@ import numpy as np
 sys.path.append(str(Path(__file__).parents[1]))
 
 from contenders import CONTENDERS
-from report import draw, print_tables
+from report import CLOCKS, draw, print_tables
 
 from common import DATA_SETS, load, numbered, timed
 
@@ -39,15 +39,16 @@ def main():
     parser.add_argument(
         "--sets", nargs="+", default=DATA_SETS, help="their names, or ratings files"
     )
-    parser.add_argument("--only", nargs="+", choices=CONTENDERS, help="by default, all but myFM")
-    parser.add_argument("--myfm", action="store_true", help="add myFM, which takes minutes")
+    parser.add_argument("--only", nargs="+", choices=CONTENDERS, help="by default, all but myFM's")
+    parser.add_argument("--myfm", action="store_true", help="add myFM, which takes half an hour")
     parser.add_argument("--splits", type=int, default=3)
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--clock", choices=CLOCKS, default="seconds", help="the time to report")
     parser.add_argument("--results", type=Path, help="keep results in this JSON file, and resume")
     parser.add_argument("--picture", type=Path)
     options = parser.parse_args()
 
-    names = options.only or [name for name in CONTENDERS if options.myfm or name != "myFM"]
+    names = options.only or [name for name in CONTENDERS if options.myfm or "myFM" not in name]
     resuming = options.results and options.results.exists()
     rows = json.loads(options.results.read_text()) if resuming else []
     for data in options.sets:
@@ -60,9 +61,9 @@ def main():
                     print(rows[-1], file=sys.stderr)
                     if options.results:
                         options.results.write_text(json.dumps(rows))
-    print_tables(rows)
+    print_tables(rows, options.clock)
     if options.picture:
-        draw(rows, options.picture)
+        draw(rows, options.clock, options.picture)
 
 
 main()

@@ -9,6 +9,7 @@ from scipy import sparse
 
 import swarmlf
 from libmf_peer import Libmf
+from robustness import tuned_biases
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 TRIALS = 30
@@ -20,6 +21,13 @@ def ours(estimator):
         return estimator(n_threads=threads).fit(swarmlf.Ratings(users, items, values)).predict
 
     return fit
+
+
+def biases(users, items, values, threads):
+    # A last, empty row stands for ids beyond the matrix.
+    last = max(users.max(), items.max()) + 1
+    predict = tuned_biases([users, items, values], last + 1)
+    return lambda users, items: predict(np.minimum(users, last), np.minimum(items, last))
 
 
 def surprise_svd(users, items, values, threads):
@@ -144,6 +152,8 @@ def myfm(users, items, values, threads, *, with_pattern):
 CONTENDERS = {
     "PLFA": ours(swarmlf.PLFA),
     "PSLF": ours(swarmlf.PSLF),
+    "Gibbs": ours(swarmlf.Gibbs),
+    "biases": biases,
     "Surprise": surprise_svd,
     "LIBMF": with_optuna(libmf),
     "cmfrec": with_optuna(cmfrec),

@@ -28,6 +28,7 @@ PYBIND11_MODULE(_core, module) {
   bind_search(module);
   bind_fit(module);
   bind_internals(module);
+  bind_intervals(module);
   bind_rows(module);
 }
 

@@ -14,7 +14,7 @@ from swarmlf._models import old_pickles as _old_pickles
 from swarmlf._models.estimator import Estimator, load
 from swarmlf._models.newcomer import Newcomer
 from swarmlf._models.scikit import NotFittedError
-from swarmlf._models.solvers import ANLF, NLF, PLFA, PSLF, SGD, SLF, Adam
+from swarmlf._models.solvers import ANLF, NLF, PLFA, PSLF, SGD, SLF, Adam, Gibbs
 from swarmlf._selection.cross_validation import cross_validate
 from swarmlf._selection.splits import kfold, split, split_density
 from swarmlf._selection.swarm import Swarm
@@ -31,6 +31,7 @@ __all__ = [
     "SLF",
     "Adam",
     "Estimator",
+    "Gibbs",
     "Newcomer",
     "NotFittedError",
     "Ratings",

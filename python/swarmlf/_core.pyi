@@ -224,3 +224,9 @@ def solve_row(
     normals: ArrayLike,
     /,
 ) -> tuple[_Floats, _Floats, _Floats, _Floats]: ...
+def pair_intervals(
+    model: Model, users: _Indices, items: _Indices, level: float, threads: int, /
+) -> tuple[_Doubles, _Doubles]: ...
+def newcomer_intervals(
+    newcomer: Newcomer, partners: _Indices, level: float, /
+) -> tuple[_Doubles, _Doubles]: ...

@@ -3,6 +3,7 @@
 
 #include "swarmlf/fitting/fit.hpp"
 #include "swarmlf/fitting/update.hpp"
+#include "swarmlf/model/intervals.hpp"
 #include "swarmlf/model/metrics.hpp"
 #include "swarmlf/model/model_file.hpp"
 #include "swarmlf/model/newcomer.hpp"
@@ -22,6 +23,7 @@ using detail::unknown_id;
 using detail::AdamOptions;
 using detail::AnlfOptions;
 using detail::automatic;
+using detail::GibbsOptions;
 using detail::Metric;
 using detail::NlfOptions;
 using detail::PlfaOptions;
@@ -46,7 +48,9 @@ using detail::Value;
 
 using detail::Errors;
 using detail::evaluate;
+using detail::Interval;
 using detail::Newcomer;
+using detail::predict_interval;
 using detail::Ranking;
 using detail::RankOptions;
 using detail::recommend;

@@ -108,6 +108,15 @@ class Estimator(Configurable):
         one = predicting.predict_plain(model, users, items)
         return predicting.predict(model, users, items, self._threads) if one is None else one
 
+    def predict_interval(
+        self, users: Any, items: Any = None, level: float = 0.9
+    ) -> tuple[Any, Any]:
+        """`low` and `high` for each pair, as `predict` takes them. Only `Gibbs` has them.
+
+        The pair's value lies from `low` to `high` with the probability `level`.
+        """
+        return predicting.predict_interval(self._fitted, users, items, level, self._threads)
+
     def known(self, users: Any, items: Any = None) -> NDArray[np.bool_]:
         """For each pair, as `predict` takes them, whether the model knows both of its ids."""
         return predicting.both_known(*predicting.indices(self._fitted, users, items, self._threads))

@@ -12,7 +12,7 @@ from swarmlf._core import Side
 from swarmlf._data.ids import Labels
 
 _COUNTS = {"step", "steps", "generation", "particle", "cg_iterations"}
-_COUNTS |= {"rank", "epochs", "max_steps"}
+_COUNTS |= {"rank", "epochs", "max_steps", "validating"}
 
 
 def readable(record: Mapping[str, float]) -> dict[str, Any]:
@@ -51,10 +51,14 @@ class FittedModel:
         error = self.core.validation_error
         return error if np.isfinite(error) else None
 
+    @property
+    def metric(self) -> str:
+        """What `validation_error` measures."""
+        return str(self.core.settings.get("metric", "rmse")).upper()
+
     def __str__(self) -> str:
         users, items = (len(self.labels[side].table) for side in Side)
         text = f"{users:,} users × {items:,} items, rank {self.core.rank}"
         if self.validation_error is None:
             return text
-        metric = str(self.core.settings["metric"]).upper()
-        return f"{text}, validation {metric} {self.validation_error:.4g}"
+        return f"{text}, validation {self.metric} {self.validation_error:.4g}"

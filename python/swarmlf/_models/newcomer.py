@@ -10,7 +10,7 @@ from swarmlf._data.ids import Indices, is_single
 from swarmlf._data.ratings import as_value_list
 from swarmlf._models.fitted import FittedModel
 from swarmlf._models.lists import Ranked, Request
-from swarmlf._models.predicting import warn_all_unknown
+from swarmlf._models.predicting import as_level, warn_all_unknown
 
 
 def _opposite(side: Side) -> Side:
@@ -47,6 +47,11 @@ class Newcomer:
         """Its values with these items, or with these users if it is an item."""
         predictions = self._core.predict(self._partners.find(ids))
         return predictions[0] if is_single(ids) else predictions
+
+    def predict_interval(self, ids: Any, level: float = 0.9) -> tuple[Any, Any]:
+        """`low` and `high` for its values with these ids, if the model is a `Gibbs`."""
+        low, high = _core.newcomer_intervals(self._core, self._partners.find(ids), as_level(level))
+        return (low[0], high[0]) if is_single(ids) else (low, high)
 
     def recommend(
         self, n: int = 10, *, skip_rated: bool = True, allow: Any = None, exclude: Any = None

@@ -32,6 +32,11 @@ def check_picture(path: str | os.PathLike[str]) -> None:
         raise ValueError(f"cannot draw {os.fspath(path)}: end its name in .png, .svg or .pdf")
 
 
+def _shade(axes: Any, steps: NDArray[Any], label: str) -> None:
+    for panel in axes:
+        panel.axvspan(steps[0] - 0.5, steps[-1] + 0.5, color="0.9", zorder=0, label=label)
+
+
 def _draw_curve(figure: Any, history: Columns, error_label: str) -> None:
     panels = [name for name in ("learning_rate", "reg") if name in history]
     ratios = [2] + [1] * len(panels)
@@ -48,12 +53,27 @@ def _draw_curve(figure: Any, history: Columns, error_label: str) -> None:
     if panels:
         axes[1].set_yscale("log", base=2)
     if not searching.all():
-        for panel in axes:
-            shade = panel.axvspan(
-                steps[~searching][0] - 0.5, steps[-1] + 0.5, color="0.9", zorder=0
-            )
-        axes[0].legend([shade], ["last fit, on all entries"])
+        _shade(axes, steps[~searching], "last fit, on all entries")
+        axes[0].legend()
     axes[-1].set_xlabel("sweep" if panels else "step")
+
+
+def _draw_chain(figure: Any, history: Columns) -> None:
+    figure.set_figheight(6.3)
+    errors, noise, weighting = axes = figure.subplots(3, sharex=True, height_ratios=[2, 1, 1])
+    steps, validating = history["step"], history["validating"] > 0
+    errors.plot(steps[validating], history["error"][validating], ".")
+    errors.set_ylabel("validation RMSE of a block's mean")
+    noise.plot(steps, history["noise"], color="tab:orange")
+    noise.set_ylabel("noise")
+    weighting.plot(steps, history["noise_weighting"], ".", color="tab:orange")
+    weighting.set(xlabel="sweep", ylabel="noise weighting", ylim=(-0.05, 1.05))
+    for step in np.flatnonzero(np.diff(history["rank"])) + 1:
+        errors.axvline(steps[step] - 0.5, color="0.5", label=f"rank {history['rank'][step]:.0f}")
+    if not validating.all():
+        _shade(axes, steps[~validating], "on all entries")
+    if errors.get_legend_handles_labels()[0]:
+        errors.legend()
 
 
 def _draw_search(figure: Any, history: Columns, error_label: str) -> None:
@@ -98,10 +118,12 @@ def draw(model: FittedModel, title: str, path: str | os.PathLike[str] | None) ->
     history = {name: np.array(column) for name, column in core.history}
     if not history:
         raise ValueError("the fit was stopped before its first step, so there is nothing to draw")
-    metric = str(core.settings["metric"]).upper()
-    label = "training RMSE" if model.validation_error is None else f"validation {metric}"
+    label = "training RMSE" if model.validation_error is None else f"validation {model.metric}"
     figure = _new_figure()
-    (_draw_search if "particle" in history else _draw_curve)(figure, history, label)
+    if core.kind == "gibbs":
+        _draw_chain(figure, history)
+    else:
+        (_draw_search if "particle" in history else _draw_curve)(figure, history, label)
     figure.suptitle(title)
     if path is not None:
         check_picture(path)

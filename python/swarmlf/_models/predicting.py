@@ -1,5 +1,6 @@
 """Predictions and their errors."""
 
+import numbers
 import warnings
 from typing import Any
 
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 
 from swarmlf import _core
 from swarmlf._core import Side
+from swarmlf._data.arguments import ArgumentError
 from swarmlf._data.ids import Indices, is_single
 from swarmlf._data.ratings import Dropped, Ratings, as_value_list
 from swarmlf._files.inputs import as_pairs, as_ratings
@@ -26,6 +28,10 @@ def _is_plain(one: object) -> bool:
     if isinstance(one, int | np.integer):
         return type(one) is not bool and -(2**63) <= int(one) < 2**63
     return type(one) is str and one.isascii()
+
+
+def _is_one_pair(users: Any, items: Any) -> bool:
+    return items is not None and is_single(users) and is_single(items)
 
 
 def both_known(users: Indices, items: Indices) -> NDArray[np.bool_]:
@@ -54,13 +60,17 @@ def indices(model: FittedModel, users: Any, items: Any, threads: int) -> tuple[I
     )
 
 
-def predict_indices(
-    model: FittedModel, users: Indices, items: Indices, threads: int
-) -> NDArray[np.float64]:
+def _warn_if_none_known(users: Indices, items: Indices, stacklevel: int) -> None:
     # The first pair nearly always settles it, which saves a pass.
     starts_unknown = len(users) and max(users[0], items[0]) == _core.unknown_id
     if starts_unknown and not both_known(users, items).any():
-        warn_all_unknown(4)
+        warn_all_unknown(stacklevel + 1)
+
+
+def predict_indices(
+    model: FittedModel, users: Indices, items: Indices, threads: int
+) -> NDArray[np.float64]:
+    _warn_if_none_known(users, items, 4)
     return model.core.predict(users, items, threads)
 
 
@@ -76,8 +86,22 @@ def predict_plain(model: FittedModel, user: Any, item: Any) -> np.float64 | None
 
 def predict(model: FittedModel, users: Any, items: Any, threads: int) -> Any:
     predictions = predict_indices(model, *indices(model, users, items, threads), threads)
-    is_one_pair = items is not None and is_single(users) and is_single(items)
-    return predictions[0] if is_one_pair else predictions
+    return predictions[0] if _is_one_pair(users, items) else predictions
+
+
+def as_level(level: object) -> float:
+    if not isinstance(level, numbers.Real):
+        raise ArgumentError(f"level must be a number such as 0.9, not {level!r}")
+    return float(level)
+
+
+def predict_interval(
+    model: FittedModel, users: Any, items: Any, level: object, threads: int
+) -> tuple[Any, Any]:
+    pairs = indices(model, users, items, threads)
+    low, high = _core.pair_intervals(model.core, *pairs, as_level(level), threads)
+    _warn_if_none_known(*pairs, 3)
+    return (low[0], high[0]) if _is_one_pair(users, items) else (low, high)
 
 
 def evaluate(model: FittedModel, ratings: Ratings, threads: int) -> dict[str, float]:

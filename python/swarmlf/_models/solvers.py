@@ -29,3 +29,7 @@ class SLF(Estimator, kind="slf"):
 
 class PSLF(SLF, kind="pslf", searches=True):
     """SLF tuned by a swarm whose trials can run in other processes."""
+
+
+class Gibbs(Estimator, kind="gibbs"):
+    """The mean of a Bayesian model's draws. The most accurate choice, and it gives intervals."""

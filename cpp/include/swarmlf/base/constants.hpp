@@ -1,5 +1,5 @@
 // The numbers that were chosen by experiment, on validation parts of the benchmark sets.
-// docs/defaults.md has the equations that they appear in.
+// docs/defaults.md has the equations that they appear in. sampler_constants.hpp has the sampler's.
 #pragma once
 
 namespace swarmlf::detail::constants {

@@ -9,7 +9,7 @@
 namespace swarmlf::detail {
 
 /// Each use of the seed draws from a stream of its own.
-enum class Stream : std::uint8_t { hold_out, slots, shuffle, factors, sketch, swarm };
+enum class Stream : std::uint8_t { hold_out, slots, shuffle, factors, sketch, swarm, draws };
 
 inline constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15ULL;
 

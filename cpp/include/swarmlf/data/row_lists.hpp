@@ -7,6 +7,7 @@
 
 #include "swarmlf/base/array.hpp"
 #include "swarmlf/base/buckets.hpp"
+#include "swarmlf/base/machine.hpp"
 #include "swarmlf/base/workers.hpp"
 #include "swarmlf/data/sides.hpp"
 #include "swarmlf/data/tiles.hpp"
@@ -22,9 +23,13 @@ struct RowList {
 class RowLists {
  public:
   /// `rows` counts both sides.
-  RowLists(const Tiles& tiles, std::size_t rows, const Workers& workers)
-      : partners_(2 * tiles.entries.size()), values_(2 * tiles.entries.size()) {
+  RowLists(const Tiles& tiles, std::size_t rows, const Workers& workers) {
     const std::span<const Entry> entries = tiles.of(Part::all);
+    require_memory(
+        static_cast<double>(2 * entries.size() * (sizeof(std::uint32_t) + sizeof(float))),
+        "listing each row's entries");
+    partners_ = Array<std::uint32_t>(2 * entries.size());
+    values_ = Array<float>(2 * entries.size());
     const std::size_t training = tiles.of(Part::training).size();
     // Entry k is sorted twice: as 2k for its user, and as 2k + 1 for its item.
     starts_ = sort_into_buckets(

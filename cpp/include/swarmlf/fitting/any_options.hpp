@@ -12,6 +12,7 @@
 #include "swarmlf/model/model.hpp"
 #include "swarmlf/solvers/adam.hpp"
 #include "swarmlf/solvers/anlf.hpp"
+#include "swarmlf/solvers/gibbs/options.hpp"
 #include "swarmlf/solvers/plfa.hpp"
 
 namespace swarmlf::detail {
@@ -19,7 +20,7 @@ namespace swarmlf::detail {
 class AnyOptions {
  public:
   using Variant = std::variant<PlfaOptions, PslfOptions, SgdOptions, AdamOptions, SlfOptions,
-                               NlfOptions, AnlfOptions>;
+                               NlfOptions, AnlfOptions, GibbsOptions>;
 
   /// Checks every field.
   template <class Options>

@@ -3,6 +3,7 @@
 
 #include <concepts>
 
+#include "swarmlf/fitting/gibbs.hpp"
 #include "swarmlf/fitting/train_model.hpp"
 #include "swarmlf/fitting/tuning.hpp"
 

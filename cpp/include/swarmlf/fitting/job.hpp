@@ -22,6 +22,7 @@ struct JobPlan {
   bool standardize = true;
   bool biases = true;
   bool pattern_prior = true;
+  std::optional<std::size_t> pattern_width = {};  ///< in place of the natural one
   bool pull_in_wild_values = true;
   bool pull_in_tails = false;
   std::uint64_t seed = 0;
@@ -52,13 +53,15 @@ class Job {
             : Division::at_random(data, plan.validation_fraction, plan.seed, workers_);
     const Ratings& entries = division.entries;
     const std::size_t rows = entries.count(Side::users) + entries.count(Side::items);
+    const std::size_t pattern_width =
+        plan.pattern_width.value_or(natural_width(entries.size(), rows));
     const TransformPlan wanted = plan.transform_of(division.learnable, entries, workers_);
     const Transform transform = fit_transform(division.learnable.values(), wanted, workers_);
     const ProblemPlan arrangement{
         .transform = plan.units ? transform.in_units_of(*plan.units) : transform,
         .limits = wanted.limits,
         .biases = plan.biases,
-        .pattern_width = plan.pattern_prior ? natural_width(entries.size(), rows) : 0,
+        .pattern_width = plan.pattern_prior ? pattern_width : 0,
         .seed = plan.seed};
     problem_ = make_problem(entries, division.held_out, arrangement, workers_);
     learnable_ = division.learnable;

@@ -12,6 +12,7 @@
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #if defined(__x86_64__)
@@ -125,9 +126,10 @@ struct InstructionSet {
   const Table* table;
 };
 
-/// Those that this processor runs, fastest first.
+/// Those that this processor runs, fastest first. They are never destroyed, since a daemon thread
+/// may still be at work when the process exits.
 inline const std::vector<InstructionSet>& instruction_sets() {
-  static const std::vector<InstructionSet> sets = [] {
+  static const auto* const sets = [] {
     std::vector<InstructionSet> found;
 #if defined(__x86_64__)
     __builtin_cpu_init();
@@ -137,9 +139,9 @@ inline const std::vector<InstructionSet>& instruction_sets() {
     }
 #endif
     found.push_back({baseline::name, &baseline::table});
-    return found;
+    return new std::vector(std::move(found));
   }();
-  return sets;
+  return *sets;
 }
 
 /// An empty name is the fastest.

@@ -29,6 +29,14 @@ class Cholesky {
     }
   }
 
+  [[nodiscard]] SmallMatrix upper() const {
+    SmallMatrix result = upper_;
+    for (std::size_t row = 0; row < result.rows(); ++row) {
+      for (std::size_t column = 0; column < row; ++column) result(row, column) = 0;
+    }
+    return result;
+  }
+
   /// U⁻ᵀ B: the coordinates of B in a basis that is made orthonormal in order.
   [[nodiscard]] SmallMatrix whiten(SmallMatrix right) const {
     for (std::size_t row = 0; row < right.rows(); ++row) {
@@ -42,7 +50,11 @@ class Cholesky {
 
   /// A⁻¹ B
   [[nodiscard]] SmallMatrix solve(SmallMatrix right) const {
-    right = whiten(std::move(right));
+    return back_substitute(whiten(std::move(right)));
+  }
+
+  /// U⁻¹ B
+  [[nodiscard]] SmallMatrix back_substitute(SmallMatrix right) const {
     for (std::size_t row = right.rows(); row-- > 0;) {
       for (std::size_t below = row + 1; below < right.rows(); ++below) {
         right.add_row(row, below, -upper_(row, below));

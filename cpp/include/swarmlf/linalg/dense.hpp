@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "swarmlf/base/array.hpp"
@@ -58,17 +59,26 @@ inline void normalise(float* row, std::size_t width) {
   kernels::active().scale_rows(row, &inverse, 1, width, row);
 }
 
+enum class Write : std::uint8_t { set, add };
+
+/// product = left · small, for `count` rows, each as wide as `small` is tall.
+inline void multiply_rows(const float* left, std::size_t count, const ConstMatrix& small,
+                          float* product, Write write = Write::set) {
+  kernels::active().multiply({.left = left,
+                              .row_stride = small.rows(),
+                              .rows = count,
+                              .depth = small.rows(),
+                              .right = small.row(0),
+                              .width = small.width,
+                              .product = product,
+                              .accumulate = write == Write::add});
+}
+
 /// product[rows] = tall[rows] · small
 inline void multiply(const Matrix& tall, const Matrix& small, Matrix& product, RowRange rows,
                      const Workers& workers) {
   for_row_ranges(rows, workers, [&](std::size_t begin, std::size_t end) {
-    kernels::active().multiply({.left = tall.row(begin),
-                                .row_stride = tall.width,
-                                .rows = end - begin,
-                                .depth = tall.width,
-                                .right = small.row(0),
-                                .width = small.width,
-                                .product = product.row(begin)});
+    multiply_rows(tall.row(begin), end - begin, small, product.row(begin));
   });
 }
 

@@ -72,6 +72,19 @@ class SmallMatrix {
     return result;
   }
 
+  [[nodiscard]] SmallMatrix operator*(const SmallMatrix& right) const {
+    SmallMatrix result(rows_, right.columns_);
+    for (std::size_t row = 0; row < rows_; ++row) {
+      for (std::size_t level = 0; level < columns_; ++level) {
+        const double factor = (*this)(row, level);
+        for (std::size_t column = 0; column < right.columns_; ++column) {
+          result(row, column) += factor * right(level, column);
+        }
+      }
+    }
+    return result;
+  }
+
   [[nodiscard]] Matrix to_floats() const {
     Matrix result = Matrix::unset(rows_, columns_);
     std::transform(values_.begin(), values_.end(), result.values.begin(),

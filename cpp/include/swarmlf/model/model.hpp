@@ -19,6 +19,7 @@
 #include "swarmlf/model/blend.hpp"
 #include "swarmlf/model/layout.hpp"
 #include "swarmlf/model/pattern_prior.hpp"
+#include "swarmlf/model/posterior.hpp"
 #include "swarmlf/model/row_objective.hpp"
 
 namespace swarmlf::detail {
@@ -64,6 +65,7 @@ struct Model {
   std::optional<Blend> blend;  ///< already applied to the rows and the prior's maps
   std::optional<SearchPlan> search;
   std::optional<Turnover> turnover;
+  std::optional<Posterior> posterior;
 
   [[nodiscard]] double predict(const Id& user, const Id& item) const {
     const std::uint32_t user_index = sides.users.ids->find(user);

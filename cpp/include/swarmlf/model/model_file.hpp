@@ -25,6 +25,7 @@ void each_part(Model& model, const Visit& visit) {
   visit("blend", 1, model.blend);
   visit("search", 1, model.search);
   visit("turnover", 1, model.turnover);
+  visit("posterior", 1, model.posterior);
 }
 
 template <class Archive>

@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "swarmlf/linalg/row_solve.hpp"
+#include "swarmlf/model/intervals.hpp"
+#include "swarmlf/model/posterior_row.hpp"
 #include "swarmlf/model/recommend.hpp"
 
 namespace swarmlf::detail {
@@ -23,7 +25,7 @@ class Newcomer {
            std::span<const double> values)
       : model_(model), side_(side), row_(model.layout.width()) {
     require(partners.size() == values.size(), "ids and values must have the same length");
-    require(model.objective.has_value(), "this model cannot place newcomers");
+    require(model.objective || model.posterior, "this model cannot place newcomers");
     std::unordered_set<std::uint32_t> seen(partners.size());
     for (std::size_t at = partners.size(); at-- > 0;) {
       if (partners[at] >= model.sides[other(side)].count() || std::isnan(values[at])) continue;
@@ -34,6 +36,9 @@ class Newcomer {
     }
     if (partners_.empty()) {
       std::copy_n(model.sides[side].row(unknown_id), row_.size(), row_.data());
+      if (model.posterior) spread_ = model.posterior->sides[side].spread(unknown_id);
+    } else if (model.posterior) {
+      spread_ = PosteriorRow(model, side, partners_, values_).solve(row_.data());
     } else {
       solve();
     }
@@ -43,8 +48,15 @@ class Newcomer {
   [[nodiscard]] std::size_t known_entries() const { return partners_.size(); }
 
   [[nodiscard]] double predict(std::uint32_t partner) const {
-    return model_.transform.outward(
-        dot(row_.data(), model_.sides[other(side_)].row(partner), row_.size()));
+    return model_.transform.outward(score(partner));
+  }
+
+  /// The value lies in the interval with the probability `level`.
+  [[nodiscard]] Interval predict_interval(std::uint32_t partner, double level = 0.9) const {
+    const Posterior& posterior = posterior_for_intervals(model_, level);
+    const double deviation =
+        posterior.deviation(spread_, posterior.sides[other(side_)].spread(partner));
+    return posterior.interval(score(partner), deviation, level, model_.transform);
   }
 
   /// The best partners on the other side.
@@ -55,6 +67,10 @@ class Newcomer {
   }
 
  private:
+  [[nodiscard]] float score(std::uint32_t partner) const {
+    return dot(row_.data(), model_.sides[other(side_)].row(partner), row_.size());
+  }
+
   [[nodiscard]] std::vector<float> penalty_by_lane() const {
     const Penalty& penalty = model_.objective->penalties[side_];
     const kernels::Head head = penalty.head(model_.layout, side_);
@@ -94,6 +110,7 @@ class Newcomer {
   Array<float> row_;
   std::vector<std::uint32_t> partners_;
   std::vector<float> values_;
+  RowSpread spread_;  ///< if the model has a posterior
 };
 
 }  // namespace swarmlf::detail

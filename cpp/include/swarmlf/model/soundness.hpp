@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -60,6 +61,26 @@ inline bool is_sound(const Blend& blend, const Model& /*model*/) {
 }
 
 inline bool is_sound(const Turnover& /*turnover*/, const Model& /*model*/) { return true; }
+
+inline bool is_sound(const Posterior& posterior, const Model& model) {
+  const auto within = [](const auto& values, double low) {
+    return std::ranges::all_of(values, [&](double value) { return value >= low && value < 1e16; });
+  };
+  const std::size_t width = model.layout.width();
+  const auto is_sound_side = [&](Side side) {
+    const PosteriorSide& own = posterior.sides[side];
+    const std::size_t rows = model.sides[side].rows.rows();
+    return own.noise_ratios.size() == rows && within(own.noise_ratios, 1e-16) &&
+           own.variances.size() == rows && within(own.variances, 0) && within(own.spectrum, 0) &&
+           is_bounded(own.colour, width, width) && within(std::array{own.noise_shape}, 2);
+  };
+  const auto& [scores, table] = posterior.quantiles;
+  return std::ranges::all_of(both_sides, is_sound_side) &&
+         within(std::array{posterior.noise, posterior.weighted_noise}, 1e-16) &&
+         posterior.weighting >= 0 && posterior.weighting <= 1 && !scores.empty() &&
+         within(scores, -1e16) && std::ranges::is_sorted(scores) && within(table, -1e16) &&
+         table.size() == scores.size() * ResidualQuantiles::band_size;
+}
 
 /// Its values are checked as any caller's are, when it is used.
 inline bool is_sound(const SearchPlan& plan, const Model& /*model*/) {

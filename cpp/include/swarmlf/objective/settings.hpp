@@ -49,6 +49,9 @@ struct PenaltySettings {
   }
 };
 
+inline constexpr Setting pattern_prior_setting{"pattern_prior",
+                                               "Shrink a row towards what its known cells predict"};
+
 struct PriorSettings {
   bool pattern_prior = false;
   double user_prior_ridge = 1;
@@ -57,7 +60,7 @@ struct PriorSettings {
 
   template <class Visit>
   void each(const Visit& visit) {
-    visit(pattern_prior, {"pattern_prior", "Shrink a row towards what its known cells predict"});
+    visit(pattern_prior, pattern_prior_setting);
     visit(user_prior_ridge,
           {"user_prior_ridge", "Multiplies the ridges of the users' prior", allowed::positive});
     visit(item_prior_ridge,

@@ -39,6 +39,10 @@ struct ModelSettings {
   }
 };
 
+inline constexpr Setting validation_fraction_setting{
+    "validation_fraction", "The share held out. None is an eighth, at most 500,000 entries",
+    Allowed{0, 0.9}.or_automatic()};
+
 struct ValidationSettings {
   double validation_fraction = 0;
   bool refit = false;
@@ -47,9 +51,7 @@ struct ValidationSettings {
 
   template <class Visit>
   void each(const Visit& visit) {
-    visit(validation_fraction,
-          {"validation_fraction", "The share held out. None is an eighth, at most 500,000 entries",
-           Allowed{0, 0.9}.or_automatic()});
+    visit(validation_fraction, validation_fraction_setting);
     visit(refit, {"refit", "Train on the held-out entries at the end"});
     visit(patience, {"patience", "Stop after this many rounds without a gain", allowed::count});
     visit(tol, {"tol", "The least share of the error that counts as a gain", allowed::fraction});

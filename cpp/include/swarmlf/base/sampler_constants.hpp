@@ -1,0 +1,72 @@
+// The Gibbs sampler's numbers that were chosen by experiment, on validation parts of the benchmark
+// sets and on generated data. docs/gibbs.md has the equations that they appear in.
+#pragma once
+
+#include <cstddef>
+
+namespace swarmlf::detail::constants {
+
+// The chain
+
+/// α. Nearer to −1, the rows' sizes and the noise levels would mix slowly.
+inline constexpr double overrelaxation = -0.7;
+/// Of the starting factors, at a noise of 1. Smaller ones take many sweeps to grow.
+inline constexpr double starting_spread = 0.22;
+/// Of the starting gains. On thin data the chain takes hundreds of sweeps to lose a wide spread.
+inline constexpr double starting_gain_spread = 0.05;
+/// ψ, at a noise of 1. Less lets factors die before they find a use, and more overfits few rows.
+inline constexpr double wishart_scale = 2;
+/// With fewer cells, ψ shrinks as their root, or surplus factors would stand in for all the noise.
+inline constexpr double full_scale_cells = 1e4;
+/// A lane's variance is at least this share of its mean square, which float sums can still resolve.
+inline constexpr double least_variance_share = 1e-4;
+/// The rate of a ridge's gamma prior. It lets a ridge grow large enough to switch its block off.
+inline constexpr double ridge_rate = 0.05;
+/// The least noise variance. Below it, the row solve would run out of digits.
+inline constexpr double least_noise = 1e-6;
+/// The range of k. With less, a row that happens to fit its few entries would be trusted too far.
+inline constexpr double least_noise_shape = 6;
+inline constexpr double largest_noise_shape = 1000;
+/// This many pattern features gain 0.1–0.3% on small sets. On large ones they cost more than that.
+inline constexpr std::size_t wide_pattern = 128;
+inline constexpr std::size_t most_entries_for_wide_pattern = 300000;
+
+// The schedule
+
+/// γ is this over the variance of the log noise levels, from the best on skewed values to the best
+/// on stars. Under wide weights, a chain takes what it has not fitted for noise, and never fits it.
+inline constexpr double weighting_scale = 0.27;
+inline constexpr double cautious_weighting = 0.25;
+inline constexpr double usual_weighting = 0.75;
+/// Below this γ, validation entries judge 1 beside it. Above, they judge half of it.
+inline constexpr double low_weighting = 0.62;
+/// Rows are summed over this many sweeps, in which the factors hardly turn.
+inline constexpr std::size_t block_sweeps = 10;
+/// A block that leaves less than this share of the noise shows that the chain has not settled.
+inline constexpr double unsettled_noise = 0.85;
+/// If the last factor adds this share of the noise, twice the rank gains about 0.3% or more.
+inline constexpr double crowded_share = 5e-4;
+/// A gain of this many standard errors on the validation entries is taken to be real.
+inline constexpr double clear_standard_errors = 2;
+
+/// Averaging ends, within these sweeps, once its own variance is `tolerance` of the noise.
+struct SamplingGoal {
+  double tolerance;
+  std::size_t fewest_sweeps;
+  std::size_t most_sweeps;
+};
+/// A rougher average than this would make the intervals too wide for the final one.
+inline constexpr SamplingGoal validating_goal{
+    .tolerance = 6e-3, .fewest_sweeps = 20, .most_sweeps = 60};
+inline constexpr SamplingGoal final_goal{
+    .tolerance = 2e-3, .fewest_sweeps = 40, .most_sweeps = 150};
+
+// Intervals
+
+/// A band of scores needs this many residuals for its 99% interval to hold.
+inline constexpr double band_entries = 2500;
+inline constexpr double most_bands = 5;
+/// The logistic distribution counts as this many residuals, lest a handful decide the intervals.
+inline constexpr double assumed_residuals = 20;
+
+}  // namespace swarmlf::detail::constants

@@ -1,0 +1,88 @@
+// A whole fit by the Gibbs sampler.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "swarmlf/fitting/job.hpp"
+#include "swarmlf/solvers/gibbs.hpp"
+
+namespace swarmlf::detail {
+
+/// The prior's B in the average's lanes, which is the regression of its rows on their features.
+inline ConstMatrix prior_map_of(const Sampler& sampler, Side side, const Workers& workers) {
+  Matrix map =
+      sampler.chain().hyperpriors[side].regress(sampler.average().rows, workers).to_floats();
+  for (std::size_t feature = 0; feature < map.rows(); ++feature) {
+    map.row(feature)[Layout::unit_lane(side)] = feature == 0 ? 1 : 0;
+  }
+  return map;
+}
+
+inline Solution solution_of(const Sampler& sampler, bool pattern_prior, const Workers& workers) {
+  const Average& average = sampler.average();
+  Solution solution{.layout = average.layout,
+                    .rows = average.rows,
+                    .part = sampler.chain().part,
+                    .objective = {},
+                    .tuned = sampler.tuned(),
+                    .error = sampler.validation_error()};
+  if (pattern_prior) {
+    solution.maps = {.users = prior_map_of(sampler, Side::users, workers),
+                     .items = prior_map_of(sampler, Side::items, workers)};
+  }
+  return solution;
+}
+
+/// From the order of the problem's rows to that of the ids. The unknown id stays last.
+inline Posterior in_order_of_ids(Posterior posterior, const Problem& problem) {
+  for (const Side side : both_sides) {
+    const std::span<const std::uint32_t> order = problem.row_of_index[side];
+    PosteriorSide& own = posterior.sides[side];
+    for (Array<const float>* numbers : {&own.noise_ratios, &own.variances}) {
+      Array<float> sorted = Array<float>::copy_of(*numbers);
+      for (std::size_t index = 0; index < order.size(); ++index) {
+        sorted[index] = (*numbers)[order[index] - problem.matrix.rows[side].begin];
+      }
+      *numbers = sorted;
+    }
+  }
+  return posterior;
+}
+
+/// The sampler can weigh more features than the other solvers, where they cost little time. The
+/// pattern has no more of them than its short side has rows.
+inline std::optional<std::size_t> pattern_width_for(const Ratings& data) {
+  if (data.size() > constants::most_entries_for_wide_pattern) return std::nullopt;
+  const std::size_t useful =
+      plain_features + std::min(data.count(Side::users), data.count(Side::items));
+  return std::min((useful + lanes - 1) / lanes * lanes, constants::wide_pattern);
+}
+
+inline Model fit_model(const Ratings& data, const GibbsOptions& options, const Control& control) {
+  const JobPlan plan{.validation_fraction = options.validation_fraction,
+                     .pattern_prior = options.pattern_prior,
+                     .pattern_width = pattern_width_for(data),
+                     .seed = options.random_state};
+  Job job(data, plan, control);
+  Sampler sampler(job.problem(), options, job.workers(), job.log());
+  Stop stop = Stop::cancelled;
+  try {
+    stop = sampler.sample(job.refits());
+  } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch)
+  }
+  job.ignore_cancelling();
+  sampler.finish();
+  const Posterior posterior = in_order_of_ids(sampler.posterior(), job.problem());
+  Model model = job.finish(solution_of(sampler, options.pattern_prior, job.workers()),
+                           std::string(GibbsOptions::kind), settings_of(options), stop);
+  model.objective.reset();  // the posterior places newcomers
+  model.posterior = posterior;
+  return model;
+}
+
+}  // namespace swarmlf::detail

@@ -1,0 +1,52 @@
+// Prediction intervals, from a model that has a posterior.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "swarmlf/model/model.hpp"
+
+namespace swarmlf::detail {
+
+/// Throws unless the model can give intervals at this level.
+inline const Posterior& posterior_for_intervals(const Model& model, double level) {
+  require(model.posterior.has_value(),
+          "this model does not know how sure it is: fit a Gibbs model for intervals");
+  require(level > 0 && level < 1, "level must be above 0 and below 1, such as 0.9");
+  return *model.posterior;
+}
+
+/// For indices from the id tables, where `unknown_id` is allowed.
+inline void predict_interval(const Model& model, std::span<const std::uint32_t> users,
+                             std::span<const std::uint32_t> items, double level,
+                             std::span<Interval> intervals, const Workers& workers = {}) {
+  const Posterior& posterior = posterior_for_intervals(model, level);
+  require(users.size() == items.size() && users.size() == intervals.size(),
+          "users and items must have the same length");
+  workers.for_ranges(users.size(), entry_grain / 4, [&](std::size_t begin, std::size_t end) {
+    for (std::size_t at = begin; at < end; ++at) {
+      const bool nothing_known =
+          users[at] >= model.sides.users.count() && items[at] >= model.sides.items.count();
+      const float score = nothing_known
+                              ? model.transform.inward(model.transform.mean)
+                              : dot(model.sides.users.row(users[at]),
+                                    model.sides.items.row(items[at]), model.layout.width());
+      const double deviation = posterior.deviation(posterior.sides.users.spread(users[at]),
+                                                   posterior.sides.items.spread(items[at]));
+      intervals[at] = posterior.interval(score, deviation, level, model.transform);
+    }
+  });
+}
+
+/// The value lies in the interval with the probability `level`.
+inline Interval predict_interval(const Model& model, const Id& user, const Id& item,
+                                 double level = 0.9) {
+  const std::uint32_t user_index = model.sides.users.ids->find(user);
+  const std::uint32_t item_index = model.sides.items.ids->find(item);
+  Interval interval;
+  predict_interval(model, {&user_index, 1}, {&item_index, 1}, level, {&interval, 1}, 1);
+  return interval;
+}
+
+}  // namespace swarmlf::detail

@@ -1,0 +1,193 @@
+// The Gibbs sampler's schedule. While some entries are held out, it lets the chain settle, chooses
+// the rank and the noise weighting, and measures the residuals for the intervals. Then it takes in
+// every entry, and averages until more sweeps would hardly change the predictions.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <string>
+#include <utility>
+
+#include "swarmlf/solvers/gibbs/held_out.hpp"
+#include "swarmlf/solvers/gibbs/options.hpp"
+#include "swarmlf/solvers/gibbs/run.hpp"
+#include "swarmlf/solvers/gibbs/summary.hpp"
+#include "swarmlf/training/progress.hpp"
+
+namespace swarmlf::detail {
+
+class Sampler {
+ public:
+  Sampler(const Problem& problem, const GibbsOptions& options, const Workers& workers, Log& log)
+      : problem_(problem),
+        options_(options),
+        workers_(workers),
+        log_(log),
+        held_out_(problem.matrix, workers),
+        lists_(problem.matrix.tiles, problem.matrix.row_count(), workers),
+        run_(Chain(problem, lists_, checked_rank(options.rank > 0 ? options.rank : first_rank),
+                   options.noise_weighting, options.random_state),
+             [this](const Chain& chain, const Block& block) { report(chain, block); }) {
+    run_.chain.observe(Part::training, problem.features, workers);
+  }
+  Sampler(const Sampler&) = delete;
+  Sampler& operator=(const Sampler&) = delete;
+
+  /// With `refit`, the held-out entries are trained on in the end.
+  Stop sample(bool refit) {
+    tune();
+    if (refit && validating()) {
+      converge(constants::validating_goal);
+      assess();
+      include_validation();
+    }
+    return options_.sweeps > 0 ? average_exactly(options_.sweeps) : converge(constants::final_goal);
+  }
+
+  /// Call it after `sample`, even if that was cancelled, and before what follows.
+  void finish() {
+    run_.salvage(workers_);
+    if (validating()) assess();
+  }
+
+  [[nodiscard]] const Average& average() const { return run_.average(); }
+  [[nodiscard]] const Chain& chain() const { return run_.chain; }
+  /// Infinite if nothing was held out.
+  [[nodiscard]] double validation_error() const { return validation_error_; }
+
+  [[nodiscard]] Posterior posterior() const {
+    Posterior found = calibrated();
+    scale_noise(found, 1, problem_.matrix, chain().part, workers_);
+    found.quantiles = quantiles_;
+    return found;
+  }
+
+  [[nodiscard]] Settings tuned() const {
+    return {{"rank", chain().rank()},
+            {"sweeps", average().sweeps},
+            {"noise_weighting", chain().noise.weighting()}};
+  }
+
+ private:
+  /// With the biases, these fill rows of 32 and 128 lanes.
+  static constexpr std::size_t first_rank = 30;
+  static constexpr std::size_t widest_rank = 126;
+
+  [[nodiscard]] std::size_t checked_rank(std::size_t rank) const {
+    // Two runs' draws and averages, a block, and the partners in white coordinates.
+    constexpr std::size_t matrices = 6;
+    const std::size_t width = Layout{.rank = rank, .biases = true}.width();
+    require_memory(
+        static_cast<double>(problem_.matrix.row_count() * matrices * width * sizeof(float)),
+        "sampling at rank " + std::to_string(rank));
+    return rank;
+  }
+
+  [[nodiscard]] bool validating() const {
+    return chain().part == Part::training && !problem_.matrix.tiles.of(Part::validation).empty();
+  }
+
+  /// The chain's own noise leaves out what surplus factors stand in for, and drifts against the
+  /// levels. So it is scaled until the posterior expects the errors that were measured.
+  [[nodiscard]] Posterior calibrated() const {
+    constexpr int rounds = 4;
+    Posterior found = Summary(chain(), average(), workers_).posterior();
+    scale_noise(found, 1, problem_.matrix, Part::training, workers_);
+    for (int round = 0; round < rounds && std::isfinite(absolute_error_); ++round) {
+      const double ratio = absolute_error_ / held_out_.expected_error(found);
+      scale_noise(found, ratio * ratio, problem_.matrix, Part::training, workers_);
+    }
+    return found;
+  }
+
+  /// Settles the chain, at a rank whose last factor adds little.
+  void tune() {
+    while (true) {
+      Run before = run_.fork();
+      run_.advance(workers_);
+      if (!run_.is_settled()) continue;
+      if (!is_crowded()) return try_another_weighting(std::move(before));
+      run_.widen(checked_rank(2 * chain().rank() + 2));
+    }
+  }
+
+  [[nodiscard]] bool is_crowded() const {
+    const double enough = constants::crowded_share * chain().noise.weighted_variance();
+    return options_.rank == 0 && chain().rank() < widest_rank &&
+           average().weakest_variance > enough;
+  }
+
+  /// `rival` repeats the last block under a weighting far from the one that the noise levels
+  /// suggest, and takes over if it predicts clearly better.
+  void try_another_weighting(Run rival) {
+    if (!std::isnan(options_.noise_weighting) || !validating()) return;
+    const double suggested = chain().noise.weighting();
+    rival.chain.noise.set_weighting(suggested < constants::low_weighting ? 1 : suggested / 2);
+    rival.advance(workers_);
+    if (is_clearly_worse(held_out_.squared_errors(average().rows),
+                         held_out_.squared_errors(rival.average().rows))) {
+      run_ = std::move(rival);
+    }
+  }
+
+  void assess() {
+    absolute_error_ = held_out_.mean_absolute_error(average().rows);
+    quantiles_ = held_out_.quantiles(average().rows, calibrated());
+    validation_error_ = held_out_.error(average().rows);
+  }
+
+  void include_validation() {
+    const PatternEncoder& pattern = problem_.pattern;
+    const PerSide<Features> features = pattern.embeddings.empty()
+                                           ? problem_.features
+                                           : pattern.features(problem_.matrix, Part::all, workers_);
+    run_.chain.observe(Part::all, features, workers_);
+    run_.restart();
+  }
+
+  Stop converge(constants::SamplingGoal goal) {
+    while (!run_.is_settled() || average().sweeps < goal.most_sweeps) {
+      run_.advance(workers_);
+      const bool judged = run_.is_settled() && average().sweeps >= goal.fewest_sweeps;
+      const double allowed = goal.tolerance * chain().noise.weighted_variance();
+      if (judged && average().sampling_variance < allowed) return Stop::converged;
+    }
+    return Stop::max_steps;
+  }
+
+  Stop average_exactly(std::size_t sweeps) {
+    run_.restart();
+    for (std::size_t done = 0; done < sweeps; done = run_.is_settled() ? average().sweeps : 0) {
+      run_.advance(workers_, std::min(constants::block_sweeps, sweeps - done));
+    }
+    return Stop::max_steps;
+  }
+
+  /// The error is that of the block so far. Once nothing is held out, it is the last one measured,
+  /// or else the noise.
+  void report(const Chain& chain, const Block& block) {
+    const double noise = std::sqrt(chain.noise.weighted_variance());
+    double error = std::isfinite(validation_error_) ? validation_error_ : noise;
+    if (validating()) error = held_out_.error(block.rows, block.sweeps);
+    log_.add({{"step", static_cast<double>(log_.history().size() + 1)},
+              {"validating", validating() ? 1 : 0},
+              {"rank", static_cast<double>(chain.rank())},
+              {"noise_weighting", chain.noise.weighting()},
+              {"noise", problem_.transform.outward_size(noise)},
+              {"error", problem_.transform.outward_size(error)}});
+  }
+
+  const Problem& problem_;
+  GibbsOptions options_;
+  const Workers& workers_;
+  Log& log_;
+  HeldOut held_out_;
+  RowLists lists_;
+  Run run_;
+  double validation_error_ = worst_error;
+  double absolute_error_ = worst_error;
+  ResidualQuantiles quantiles_ = ResidualQuantiles::of({});
+};
+
+}  // namespace swarmlf::detail

@@ -1,0 +1,98 @@
+// What the held-out entries say of the sampler's rows.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <numbers>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "swarmlf/base/sampler_constants.hpp"
+#include "swarmlf/data/tiles.hpp"
+#include "swarmlf/model/posterior.hpp"
+
+namespace swarmlf::detail {
+
+class HeldOut {
+ public:
+  HeldOut(const TiledMatrix& matrix, const Workers& workers)
+      : entries_(matrix.tiles.of(Part::validation)), rows_(matrix.rows), workers_(workers) {}
+
+  /// Of rows that are sums over `sweeps`.
+  [[nodiscard]] std::vector<double> squared_errors(const Matrix& rows,
+                                                   std::size_t sweeps = 1) const {
+    const Array<float> products = scores(rows);
+    const double scale = 1 / static_cast<double>(sweeps * sweeps);
+    std::vector<double> squares(entries_.size());
+    for (std::size_t at = 0; at < squares.size(); ++at) {
+      const double error = entries_[at].value - scale * products[at];
+      squares[at] = error * error;
+    }
+    return squares;
+  }
+
+  [[nodiscard]] double error(const Matrix& rows, std::size_t sweeps = 1) const {
+    const std::vector<double> squares = squared_errors(rows, sweeps);
+    return std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0) /
+                     static_cast<double>(squares.size()));
+  }
+
+  [[nodiscard]] ResidualQuantiles quantiles(const Matrix& rows, const Posterior& posterior) const {
+    const Array<float> products = scores(rows);
+    std::vector<ScoredResidual> residuals(entries_.size());
+    for (std::size_t at = 0; at < residuals.size(); ++at) {
+      const double residual = entries_[at].value - products[at];
+      residuals[at] = {.score = products[at],
+                       .residual = residual / deviation(posterior, entries_[at])};
+    }
+    return ResidualQuantiles::of(std::move(residuals));
+  }
+
+  [[nodiscard]] double mean_absolute_error(const Matrix& rows) const {
+    double sum = 0;
+    for (const double square : squared_errors(rows)) sum += std::sqrt(square);
+    return sum / static_cast<double>(entries_.size());
+  }
+
+  /// The mean absolute error that `posterior` expects, if errors are normal.
+  [[nodiscard]] double expected_error(const Posterior& posterior) const {
+    double sum = 0;
+    for (const Entry& entry : entries_) sum += deviation(posterior, entry);
+    return std::sqrt(2 / std::numbers::pi) * sum / static_cast<double>(entries_.size());
+  }
+
+ private:
+  [[nodiscard]] double deviation(const Posterior& posterior, const Entry& entry) const {
+    return posterior.deviation(posterior.sides.users.spread(entry.user - rows_.users.begin),
+                               posterior.sides.items.spread(entry.item - rows_.items.begin));
+  }
+
+  [[nodiscard]] Array<float> scores(const Matrix& rows) const {
+    Array<float> products(entries_.size());
+    workers_.for_ranges(entries_.size(), entry_grain, [&](std::size_t begin, std::size_t end) {
+      kernels::active().score(entries_.subspan(begin, end - begin), rows.row(0), rows.row(0),
+                              rows.width, &products[begin]);
+    });
+    return products;
+  }
+
+  std::span<const Entry> entries_;
+  PerSide<RowRange> rows_;
+  const Workers& workers_;
+};
+
+/// Whether some losses exceed others, on the same entries, by more than chance would explain.
+inline bool is_clearly_worse(std::span<const double> losses, std::span<const double> others) {
+  double sum = 0;
+  double squares = 0;
+  for (std::size_t at = 0; at < losses.size(); ++at) {
+    const double difference = losses[at] - others[at];
+    sum += difference;
+    squares += difference * difference;
+  }
+  return sum > constants::clear_standard_errors * std::sqrt(squares);
+}
+
+}  // namespace swarmlf::detail

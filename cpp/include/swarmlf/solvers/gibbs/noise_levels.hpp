@@ -1,0 +1,133 @@
+// How noisy each row is. An entry's noise has the precision τ a c, where the levels a of its user
+// and c of its item have the prior Gamma(k, k).
+//
+// Where noise goes with the values themselves, weights of a·c would pull a row towards its quiet
+// entries. So rows are fitted under the weights τ′ (a c)^γ, where the weighting γ is from 0 to 1.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "swarmlf/base/distributions.hpp"
+#include "swarmlf/base/sampler_constants.hpp"
+#include "swarmlf/data/sides.hpp"
+
+namespace swarmlf::detail {
+
+/// Sums over the rows of one side, with their residuals e.
+struct NoiseSums {
+  double entries = 0;
+  double levelled = 0;     ///< Σ a c e²
+  double weighted = 0;     ///< Σ (a c)^γ e²
+  double logs = 0;         ///< Σ n log a
+  double log_squares = 0;  ///< Σ n (log a)²
+  double excess = 0;       ///< Σ w · a row's estimate of the variance of 1/a
+  double evidence = 0;     ///< Σ w
+
+  void add(const NoiseSums& part) {
+    entries += part.entries;
+    levelled += part.levelled;
+    weighted += part.weighted;
+    logs += part.logs;
+    log_squares += part.log_squares;
+    excess += part.excess;
+    evidence += part.evidence;
+  }
+};
+
+class NoiseLevels {
+ public:
+  /// An automatic `weighting` is the usual one, or less if the levels lie far apart.
+  NoiseLevels(std::size_t rows, double variance, double weighting)
+      : levels_(rows),
+        follows_levels_(std::isnan(weighting)),
+        weighting_(follows_levels_ ? 0 : static_cast<float>(weighting)),
+        variance_(variance + constants::least_noise),
+        weighted_variance_(variance_) {}
+
+  [[nodiscard]] double weighting() const { return weighting_; }
+  /// 1/τ
+  [[nodiscard]] double variance() const { return variance_; }
+  /// 1/τ′
+  [[nodiscard]] double weighted_variance() const { return weighted_variance_; }
+
+  /// k
+  [[nodiscard]] double shape(Side side) const { return shapes_[side]; }
+
+  /// It takes hold as the levels are drawn again.
+  void set_weighting(double weighting) {
+    follows_levels_ = false;
+    weighting_ = static_cast<float>(weighting);
+  }
+
+  void weigh(std::size_t row, std::span<const std::uint32_t> partners, float* weights) const {
+    const auto own = static_cast<float>(levels_[row].weight / weighted_variance_);
+    for (const std::uint32_t partner : partners) *weights++ = own * levels_[partner].weight;
+  }
+
+  /// Draws a row's level given its residuals, and adds them to `sums`. Returns the conditional mean
+  /// of 1/a.
+  double draw_level(Side side, std::size_t row, std::span<const std::uint32_t> partners,
+                    const float* residuals, Random& random, NoiseSums& sums) {
+    float levelled = 0;
+    float weighted = 0;
+    for (std::size_t at = 0; at < partners.size(); ++at) {
+      const float square = residuals[at] * residuals[at];
+      levelled += levels_[partners[at]].precision * square;
+      weighted += levels_[partners[at]].weight * square;
+    }
+    const auto count = static_cast<double>(partners.size());
+    const double squares = (levelled + count * constants::least_noise) / variance_;
+    const double shape = shapes_[side] + count / 2;
+    const double rate = shapes_[side] + squares / 2;
+    Level& own = levels_[row];
+    own.precision = static_cast<float>(draw_gamma(random, shape, rate));
+    const float log = std::log(own.precision);
+    own.weight = std::exp(weighting_ * log);
+    // The mean square has the variance 2/n + 1/k about 1, and w is one over that, squared.
+    const double scale = 1 / (2 + count / shapes_[side]);
+    sums.add({.entries = count,
+              .levelled = own.precision * levelled,
+              .weighted = own.weight * weighted,
+              .logs = count * log,
+              .log_squares = count * log * log,
+              .excess = scale * scale * ((squares - count) * (squares - count) - 2 * count),
+              .evidence = scale * scale * count * count});
+    return rate / (shape - 1);
+  }
+
+  /// Draws τ and τ′, estimates the side's k by moments, and sets an automatic γ.
+  void draw_variances(Side side, const NoiseSums& sums, Random& random) {
+    const double spread = std::max(sums.excess / sums.evidence, 1 / constants::largest_noise_shape);
+    shapes_[side] = std::max(1 / spread, constants::least_noise_shape);
+    const double degrees = 2 * draw_gamma(random, (sums.entries + 1) / 2, 1);
+    variance_ = sums.levelled / degrees + constants::least_noise;
+    weighted_variance_ = sums.weighted / degrees + constants::least_noise;
+    log_variances_[side] = sums.log_squares / sums.entries - std::pow(sums.logs / sums.entries, 2);
+    if (!follows_levels_) return;
+    const double log_variance = std::max(log_variances_.users + log_variances_.items, 1e-9);
+    weighting_ =
+        static_cast<float>(std::clamp(constants::weighting_scale / log_variance,
+                                      constants::cautious_weighting, constants::usual_weighting));
+  }
+
+ private:
+  struct Level {
+    float precision = 1;  ///< a
+    float weight = 1;     ///< a^γ
+  };
+
+  std::vector<Level> levels_;
+  PerSide<double> shapes_{constants::least_noise_shape, constants::least_noise_shape};
+  PerSide<double> log_variances_;  ///< of the levels, over the entries
+  bool follows_levels_;
+  float weighting_;
+  double variance_;
+  double weighted_variance_;
+};
+
+}  // namespace swarmlf::detail

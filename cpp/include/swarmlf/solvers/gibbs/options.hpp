@@ -1,0 +1,34 @@
+// The sampler's settings. None needs to be given.
+#pragma once
+
+#include <string_view>
+
+#include "swarmlf/training/options.hpp"
+
+namespace swarmlf::detail {
+
+struct GibbsOptions : BasicSettings {
+  static constexpr std::string_view kind = "gibbs";
+
+  int sweeps = 0;  ///< 0 leaves it open
+  double noise_weighting = automatic;
+  bool pattern_prior = true;
+  double validation_fraction = automatic;
+
+  template <class Visit>
+  void each(const Visit& visit) {
+    BasicSettings::each(visit);
+    visit(sweeps, {"sweeps",
+                   "How many are averaged, after those that settle the chain",
+                   {.low = 1, .high = 1e9, .word_for_zero = "auto"}});
+    visit(noise_weighting,
+          {"noise_weighting", "An entry weighs its noise variance to minus this power",
+           allowed::fraction.or_automatic()});
+    visit(pattern_prior, pattern_prior_setting);
+    visit(validation_fraction, validation_fraction_setting);
+  }
+
+  void check() const {}
+};
+
+}  // namespace swarmlf::detail
