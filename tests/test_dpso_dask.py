@@ -187,7 +187,7 @@ def test_trials_share_the_threads_of_a_worker(monkeypatch, threads, slots, each)
     plugin = SimpleNamespace(study=SimpleNamespace(run=lambda position, threads: threads))
     worker = SimpleNamespace(plugins={"name": plugin}, state=SimpleNamespace(nthreads=slots))
     monkeypatch.setattr(plugins, "get_worker", lambda: worker)
-    monkeypatch.setattr(plugins, "CPU_COUNT", 16)
+    monkeypatch.setattr(plugins._core, "available_cores", lambda: 16)
     assert plugins.run_trial("name", {}, threads) == each
 
 
@@ -212,3 +212,20 @@ def test_connect_explains_what_is_wrong(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(ImportError, match=r"swarmlf\[cluster\]"), connect(address):
         pass
+
+
+def test_the_command_tells_of_a_wait_and_of_a_lost_scheduler(tmp_path):
+    file, data = tmp_path / "scheduler.json", tmp_path / "ratings.csv"
+    data.write_text("".join(f"{k % 37},{k % 41},{k % 5}\n" for k in range(900)))
+    scheduler = "-m", "dask", "scheduler", "--port", "0", *LOOPBACK, "--scheduler-file", str(file)
+    with started(sys.executable, *scheduler) as server:
+        wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        fit = "fit", str(data), "--model", "pslf", "--scheduler", address, "-o", str(tmp_path / "m")
+        with started(sys.executable, "-m", "swarmlf", *fit) as process:
+            assert any("waiting for Dask workers" in line for line in process.stderr)
+            server.kill()
+            line, *more = process.stderr.read().splitlines()
+            assert not more, "\n".join([line, *more])
+            assert line.startswith("swarmlf: error: lost the Dask scheduler")
+            assert process.wait() == 1

@@ -241,3 +241,16 @@ def test_fit_inside_a_loky_worker():
 
     with loky.ProcessPoolExecutor(1) as pool:
         assert pool.submit(fit_inside_a_worker).result() == (expected(), 1)
+
+
+@needs_two_cores
+@pytest.mark.parametrize(
+    "setting", [{"OMP_PROC_BIND": "true"}, {"OMP_PLACES": "threads"}, {"OMP_NUM_THREADS": "1"}]
+)
+def test_openmp_settings_do_not_crowd_the_workers(tmp_path, setting):
+    code = """
+after_result(8, lambda: print([len(worker.cpu_affinity()) for worker in workers_of()]))
+search(n_workers=2)
+"""
+    with script(tmp_path, code, **setting) as master:
+        assert master.communicate() == (f"{[len(os.sched_getaffinity(0))] * 2}\n", "")

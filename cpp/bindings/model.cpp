@@ -56,6 +56,8 @@ void bind_model(py::module_& module) {
       .def_property_readonly(
           "stop",
           [](const Model& model) { return stop_names.at(static_cast<std::size_t>(model.stop)); })
+      .def_property_readonly("has_rated",
+                             [](const Model& model) { return model.rated.has_value(); })
       .def_property_readonly("rank", [](const Model& model) { return model.layout.rank; })
       .def_property_readonly("offset", [](const Model& model) { return model.transform.offset; })
       .def("ids", [](const Model& model, Side side) { return model.sides[side].ids; })

@@ -9,6 +9,7 @@ namespace swarmlf::detail::bindings {
 void bind_system(py::module_& module) {
   module.attr("has_openmp") = has_openmp;
   module.def("available_cores", available_cores);
+  module.def("place_cpus", place_cpus);
   module.def("default_threads", default_threads);
   module.def("spare_memory", spare_memory);
   module.def("group_limits", [](const std::filesystem::path& root) {

@@ -1,9 +1,12 @@
 """Trials on a Dask distributed cluster: the master's side."""
 
+import logging
+import queue
 import sys
 import threading
 import uuid
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -11,13 +14,19 @@ from swarmlf import _core
 from swarmlf._dpso.trials import Position, Results, Runner, packed
 
 _MOST_ATTEMPTS = 300  # at a worker that lacks the study; each takes a fifth of a second
+_QUIET_SECONDS = 2.0  # without a result, before asking whether the cluster has workers
+
+_log = logging.getLogger("swarmlf")
 
 
 @contextmanager
 def connect(address: str, timeout: float = 10) -> Iterator[Any]:
-    """A client of the Dask scheduler at `address`, which has `timeout` seconds to answer."""
+    """A client of the Dask scheduler at `address`, which has `timeout` seconds to answer.
+
+    Dask's own log is silenced meanwhile: it has pages of tracebacks for what one error says.
+    """
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError as error:
         raise ImportError("a scheduler needs Dask: pip install 'swarmlf[cluster]'") from error
     if not address:
@@ -30,8 +39,15 @@ def connect(address: str, timeout: float = 10) -> Iterator[Any]:
         ) from error
     except ValueError as error:
         raise ValueError(f"{address!r} is not a scheduler's address (tcp://HOST:PORT)") from error
-    with client:
-        yield client
+    dask_log = logging.getLogger("distributed")
+    handlers, dask_log.handlers = dask_log.handlers, [logging.NullHandler()]
+    try:
+        with client:
+            yield client
+    except KilledWorker as error:
+        raise RuntimeError("Dask workers died, one after another, in one trial") from error
+    finally:
+        dask_log.handlers = handlers
 
 
 def is_client(executor: object) -> bool:
@@ -41,7 +57,7 @@ def is_client(executor: object) -> bool:
 
 @contextmanager
 def on_cluster(client: Any, study: _core.Study, threads: int) -> Iterator[Runner]:
-    from distributed import as_completed
+    from distributed.comm import CommClosedError
 
     from swarmlf._dpso import plugins
 
@@ -63,7 +79,7 @@ def on_cluster(client: Any, study: _core.Study, threads: int) -> Iterator[Runner
             for position in left:
                 future = client.submit(plugins.run_trial, name, position, threads, pure=False)
                 pending[future] = position
-            for future in as_completed(list(pending), loop=client.loop):
+            for future in _as_finished(client, list(pending)):
                 trial = future.result()
                 position = pending.pop(future)
                 future.release()  # A traceback could keep it, and its task, for long.
@@ -86,8 +102,31 @@ def on_cluster(client: Any, study: _core.Study, threads: int) -> Iterator[Runner
     try:
         yield run
         patience = 10
+    except Exception as error:
+        # Dask cancels the futures of a client that loses its scheduler, and then reconnects.
+        if isinstance(error, CancelledError | CommClosedError) or client.status != "running":
+            raise ConnectionError(
+                "lost the Dask scheduler; a fit with a checkpoint can resume when it is back"
+            ) from error
+        raise
     finally:
         if sent:
             withdrawal = threading.Thread(target=withdraw, daemon=True)
             withdrawal.start()
             withdrawal.join(patience)
+
+
+def _as_finished(client: Any, futures: list[Any]) -> Iterator[Any]:
+    """Like Dask's `as_completed`, but says so when there is no worker to wait for."""
+    finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    for future in futures:
+        future.add_done_callback(finished.put)
+    for _ in futures:
+        future, said = None, False
+        while future is None:
+            try:
+                future = finished.get(timeout=_QUIET_SECONDS)
+            except queue.Empty:
+                if not said and (said := not client.nthreads()):
+                    _log.warning("waiting for Dask workers: %s has none", client.scheduler.address)
+        yield future

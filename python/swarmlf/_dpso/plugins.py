@@ -6,7 +6,6 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from dask.system import CPU_COUNT
 from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 
 from swarmlf import _core
@@ -51,5 +50,6 @@ def run_trial(name: str, position: Position, threads: int) -> Trial | None:
         time.sleep(0.2)
         return None
     study: _core.Study = held.study
-    # A nanny sets OMP_NUM_THREADS=1, so available_cores() does not tell what the node has.
-    return study.run(position, max(1, min(threads, CPU_COUNT) // worker.state.nthreads))
+    return study.run(
+        position, max(1, min(threads, _core.available_cores()) // worker.state.nthreads)
+    )

@@ -90,6 +90,9 @@ class Processes:
         def submit() -> None:
             # Workers inherit the mask, and so leave a terminal's Ctrl-C to the master.
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            # They inherit its cores too, and OMP_PROC_BIND has pinned our threads to the first.
+            if cpus := _core.place_cpus():
+                os.sched_setaffinity(0, cpus)
             for position in positions:
                 self._pending[self._pool.submit(_run_trial, position, threads)] = position
 
@@ -111,7 +114,11 @@ class Processes:
             context=loky.backend.get_context("loky"),
             initializer=_start_worker,
             initargs=(_Inherited(self._file), self._their_end),
-            env={"OMP_NUM_THREADS": str(threads), "OPENBLAS_NUM_THREADS": "1"},
+            env={
+                "OMP_NUM_THREADS": str(threads),
+                "OPENBLAS_NUM_THREADS": "1",
+                "OMP_PROC_BIND": "false",  # Or every worker would choose the same cores.
+            },
         )
 
     def _stop(self) -> None:

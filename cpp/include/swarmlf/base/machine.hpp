@@ -10,8 +10,10 @@
 #include <filesystem>
 #include <fstream>
 #include <limits>
+#include <set>
 #include <string>
 #include <thread>
+#include <vector>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -65,6 +67,20 @@ struct GroupLimits {
   }
 };
 
+/// The CPUs that OpenMP binds threads to; none unless OMP_PROC_BIND or OMP_PLACES tells it to. It
+/// has then pinned the main thread on loading, and alone knows what the process may use.
+inline std::set<int> place_cpus() {
+  std::set<int> cpus;
+#ifdef _OPENMP
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    std::vector<int> own(static_cast<std::size_t>(omp_get_place_num_procs(place)));
+    omp_get_place_proc_ids(place, own.data());
+    cpus.insert(own.begin(), own.end());
+  }
+#endif
+  return cpus;
+}
+
 /// Cores allowed by affinity and by a quota.
 inline int available_cores() {
   static const double quota = std::ceil(GroupLimits::read().cores);
@@ -74,10 +90,8 @@ inline int available_cores() {
     cores = CPU_COUNT(&allowed);
   }
 #endif
-#ifdef _OPENMP
-  // Told to bind threads, OpenMP has pinned this one already, and alone knows the mask before.
-  if (omp_get_num_places() > 0) cores = omp_get_num_procs();
-#endif
+  static const std::size_t placed = place_cpus().size();
+  if (placed > 0) cores = static_cast<double>(placed);
   return static_cast<int>(std::max(1.0, std::min(cores, quota)));
 }
 
