@@ -23,7 +23,8 @@ def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert run_python("\n".join([*blocks(page, "python"), "print('done')"])).endswith("done\n")
     if page.name == "quickstart.md":
-        for line in blocks(page, "sh")[0].splitlines():
+        commands = blocks(page, "sh")[0] + blocks(ROOT / "docs/command-line.md", "sh")[0]
+        for line in commands.splitlines():
             assert main(shlex.split(line)[1:]) == 0
 
 

@@ -39,7 +39,7 @@ def test_cpp_folders_include_only_those_before_them():
 def test_python_folders_import_only_those_before_them():
     paths = {
         ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
-        for path in PACKAGE.glob("*/*.py")
+        for path in PACKAGE.glob("*/**/*.py")
     }
 
     def imported(path):

@@ -61,14 +61,14 @@ def read_entries(
     marker = _WIDE.get(format or "", "") if missing is None else str(missing).strip()
     table: Table | None = None
     if len(parts) == 1 and not parts[0].name:
-        data, format = _open(parts[0].path, format, encoding, notes)
+        data, format = open_file(parts[0].path, format, encoding, notes)
         notes.insert(0, format)
         if format in _WIDE:
             entries = wide(data, format, columns, marker, notes)
         elif format == "mtx":
             entries = matrix_market(data, columns)
         else:
-            table = _table(parts[0].path, data, format, columns)
+            table = open_table(parts[0].path, data, format, columns)
     else:
         table = _joined(parts, format, columns, encoding)
     if table:
@@ -84,7 +84,7 @@ def read_entries(
     return entries, notes
 
 
-def _open(
+def open_file(
     path: Path, format: str | None, encoding: str | None, notes: list[str]
 ) -> tuple[bytes, str]:
     """The bytes to parse and their format. A plain Parquet file is left on disk, and has none."""
@@ -110,7 +110,7 @@ def _open(
     return data, format or next(found, "csv")
 
 
-def _table(path: Path, data: bytes, format: str, columns: Columns | None) -> Table:
+def open_table(path: Path, data: bytes, format: str, columns: Columns | None) -> Table:
     if format in _WIDE or format == "mtx":
         raise ValueError("a matrix must be read alone, from its own file")
     if format == "parquet":
@@ -130,8 +130,8 @@ def _joined(
     tables = []
     for part in parts:
         with naming(part.name), suppress(EmptyError):  # Spark writes empty parts.
-            data, found = _open(part.path, format, encoding, [])
-            tables.append((part, _table(part.path, data, found, columns)))
+            data, found = open_file(part.path, format, encoding, [])
+            tables.append((part, open_table(part.path, data, found, columns)))
             tables[-1][1].notes.insert(0, found)
     if not tables:
         raise EmptyError

@@ -17,6 +17,16 @@ _SUFFIXES |= {".pq": "parquet", ".txt": "csv", "": "csv"}
 _BATCH_ROWS = 1 << 18  # An Arrow array holds at most 2 GiB of text.
 
 
+def output_format(path: str | os.PathLike[str] | None, format: str | None) -> str:
+    """`format`, or else the one that the suffix names."""
+    suffix = Path(path or "").suffix.lower()
+    if format is None and suffix not in _SUFFIXES:
+        raise ValueError(f"cannot write {suffix} files; use .csv, .jsonl or .parquet")
+    if format not in (None, *_SUFFIXES.values()):
+        raise ValueError(f"format must be csv, jsonl or parquet, not {format!r}")
+    return format or _SUFFIXES[suffix]
+
+
 def write_table(
     columns: Mapping[str, NDArray[Any]],
     path: str | os.PathLike[str] | None,
@@ -30,12 +40,7 @@ def write_table(
     import pyarrow as pa
 
     writers = {"csv": _write_csv, "jsonl": _write_json_lines, "parquet": _write_parquet}
-    suffix = Path(path or "").suffix.lower()
-    if format is None and suffix not in _SUFFIXES:
-        raise ValueError(f"cannot write {suffix} files; use .csv, .jsonl or .parquet")
-    format = format or _SUFFIXES[suffix]
-    if format not in writers:
-        raise ValueError(f"format must be one of {', '.join(writers)}, not {format!r}")
+    format = output_format(path, format)
     table = pa.table({name: _arrow(column) for name, column in columns.items()})
     if path is None:
         sys.stdout.flush()

@@ -1,10 +1,11 @@
-"""A first look, with no file and no network."""
+"""Fit generated ratings whose noise is known."""
 
 import time
 from argparse import Namespace
 
 from swarmlf import _core
-from swarmlf._cli.commands import describe_settings
+from swarmlf._cli.models import describe_settings
+from swarmlf._cli.outputs import STREAM, check_paths
 from swarmlf._data.ratings import Ratings
 from swarmlf._data.synthetic import generate
 from swarmlf._models.solvers import PLFA
@@ -13,8 +14,8 @@ from swarmlf._selection.splits import split
 NOISE = 0.5
 
 
-def demo(options: Namespace) -> None:
-    """Fit generated ratings whose noise is known."""
+def run(options: Namespace) -> None:
+    check_paths([], [STREAM])
     ratings = Ratings(*generate(4000, 1000, 500_000, rank=5, noise=NOISE, skew=0.5))
     train, test = split(ratings)
     print(f"Generated {repr(ratings)[1:-1]}; a fifth is kept for the test")

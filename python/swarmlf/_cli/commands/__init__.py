@@ -1,0 +1,1 @@
+"""A module for each command: its docstring is the help, beside `add_flags` and `run`."""

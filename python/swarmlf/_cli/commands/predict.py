@@ -1,0 +1,35 @@
+"""Predict the value of each (user, item) pair in a file."""
+
+from argparse import ArgumentParser, Namespace
+
+from swarmlf._cli.inputs import add_files, reading_options
+from swarmlf._cli.messages import tell
+from swarmlf._cli.models import add_model_file, load_model
+from swarmlf._cli.outputs import add_output, check_table_output, write
+from swarmlf._core import Side
+from swarmlf._data.ids import Labels, encode
+from swarmlf._files import read_pairs
+from swarmlf._files.paths import describe
+from swarmlf._models.predicting import both_known, predict_indices
+
+
+def add_flags(parser: ArgumentParser) -> None:
+    add_model_file(parser)
+    add_files(parser, values=False)
+    add_output(parser)
+
+
+def run(options: Namespace) -> None:
+    check_table_output(options, options.model_file, *options.files)
+    model = load_model(options)
+    columns = [encode(ids) for ids in read_pairs(options.files, **reading_options(options))]
+    users, items = (
+        column.indices_in(model._fitted.labels[side].table)
+        for column, side in zip(columns, Side, strict=True)
+    )
+    known = both_known(users, items)
+    strange = len(known) - known.sum()
+    tell(f"{describe(options.files)}: {len(known):,} pairs, {strange:,} with an unknown id")
+    user_ids, item_ids = (Labels(column.table).at(column.indices) for column in columns)
+    predictions = predict_indices(model._fitted, users, items, model._threads)
+    write({"user": user_ids, "item": item_ids, "prediction": predictions, "known": known}, options)
