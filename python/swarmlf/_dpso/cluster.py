@@ -39,15 +39,18 @@ def connect(address: str, timeout: float = 10) -> Iterator[Any]:
         ) from error
     except ValueError as error:
         raise ValueError(f"{address!r} is not a scheduler's address (tcp://HOST:PORT)") from error
-    dask_log = logging.getLogger("distributed")
-    handlers, dask_log.handlers = dask_log.handlers, [logging.NullHandler()]
+    logs = [logging.getLogger(name) for name in ("distributed", "distributed.client")]
+    levels = [log.level for log in logs]
+    for log in logs:
+        log.setLevel(logging.CRITICAL)
     try:
         with client:
             yield client
     except KilledWorker as error:
         raise RuntimeError("Dask workers died, one after another, in one trial") from error
     finally:
-        dask_log.handlers = handlers
+        for log, level in zip(logs, levels, strict=True):
+            log.setLevel(level)
 
 
 def is_client(executor: object) -> bool:
