@@ -1,6 +1,6 @@
 """Time and memory on generated data of the Netflix Prize's shape, and on a sparse, wide matrix.
 
-    python bench/scale.py [--entries 10000000 100000000] [--no-libmf]
+    python bench/scale.py [--entries 10000000 100000000] [--no-libmf] [--only "Gibbs()"]
 
 Each fit runs in a process of its own. Memory is its peak beyond the caller's arrays (Linux).
 """
@@ -37,6 +37,7 @@ def make_data(users, items, entries):
 
 def contenders(entries, options):
     yield "PLFA()", lambda *data: swarmlf.PLFA().fit(swarmlf.Ratings(*data)).predict
+    yield "Gibbs()", lambda *data: swarmlf.Gibbs().fit(swarmlf.Ratings(*data)).predict
     if entries > 10_000_000:
         yield (
             "PLFA(**LOW_RANK)",
@@ -64,6 +65,7 @@ if __name__ == "__main__":
         const=[],
         default=[(32, 0.02), (32, 0.04), (64, 0.04)],
     )
+    parser.add_argument("--only", nargs="+", help="the names of the fits to run")
     arguments = parser.parse_args()
 
     # Rows and columns shrink with the entries, so that the entries per row stay the same.
@@ -72,7 +74,11 @@ if __name__ == "__main__":
     print_header("Shape", "Entries", "Fit", "Test RMSE", "Seconds", "ns an entry", "Bytes an entry")
     for users, items, entries in shapes:
         DATA = make_data(users, items, entries)
-        FITS = list(contenders(entries, arguments))
+        FITS = [
+            fit
+            for fit in contenders(entries, arguments)
+            if arguments.only is None or fit[0] in arguments.only
+        ]
         for index, (name, _) in enumerate(FITS):
             with ProcessPoolExecutor(1, get_context("fork")) as child:
                 cells = child.submit(in_a_child, index).result()
