@@ -55,11 +55,11 @@ def test_demo_and_info():
 @pytest.mark.parametrize("kind", ESTIMATORS)
 def test_fit_says_what_it_understood(run, kind):
     said = run(
-        f"fit train.csv -o other --model {kind} --rank 6 --set patience=4 --plot fit.svg"
+        f"fit train.csv -o other --model {kind} --rank 6 --set random_state=4 --plot fit.svg"
     ).err
     assert "value = 'rating'" in said and f"{len(TRAIN):,} entries" in said
     model = swarmlf.load("other")
-    assert (model.kind, model.rank_, model.patience) == (kind, 6, 4)
+    assert (model.kind, model.rank_, model.random_state) == (kind, 6, 4)
 
 
 @pytest.mark.parametrize(
@@ -76,6 +76,16 @@ def test_predict(run, suffix, read):
     assert table["user"].tolist() == TEST.users.tolist()
     assert_allclose(table["prediction"], swarmlf.load("model").predict(TEST))
     assert table["known"].all()
+
+
+def test_predict_with_intervals(run):
+    assert "Gibbs" in run("predict model test.csv --interval", 1).err
+    run("fit train.csv --model gibbs -o sampled")
+    for flag, level in [("--interval", 0.9), ("--interval 0.5", 0.5)]:
+        table = pd.read_csv(io.StringIO(run(f"predict sampled test.csv {flag}").out))
+        expected = swarmlf.load("sampled").predict_interval(TEST, level=level)
+        assert_allclose([table["low"], table["high"]], expected)
+    assert "level must be" in run("predict sampled test.csv --interval 90", 1).err
 
 
 def test_evaluate_recommend_and_cv(run):

@@ -6,7 +6,7 @@ from swarmlf._cli.inputs import add_files, reading_options
 from swarmlf._cli.messages import tell
 from swarmlf._cli.models import add_model_file, load_model
 from swarmlf._cli.outputs import add_output, check_table_output, write
-from swarmlf._core import Side
+from swarmlf._core import Side, pair_intervals
 from swarmlf._data.ids import Labels, encode
 from swarmlf._files import read_pairs
 from swarmlf._files.paths import describe
@@ -17,6 +17,14 @@ def add_flags(parser: ArgumentParser) -> None:
     add_model_file(parser)
     add_files(parser, values=False)
     add_output(parser)
+    parser.add_argument(
+        "--interval",
+        type=float,
+        nargs="?",
+        const=0.9,
+        metavar="LEVEL",
+        help="add low and high, which hold the value with this probability (0.9); needs gibbs",
+    )
 
 
 def run(options: Namespace) -> None:
@@ -32,4 +40,8 @@ def run(options: Namespace) -> None:
     tell(f"{describe(options.files)}: {len(known):,} pairs, {strange:,} with an unknown id")
     user_ids, item_ids = (Labels(column.table).at(column.indices) for column in columns)
     predictions = predict_indices(model._fitted, users, items, model._threads)
-    write({"user": user_ids, "item": item_ids, "prediction": predictions, "known": known}, options)
+    table = {"user": user_ids, "item": item_ids, "prediction": predictions, "known": known}
+    if options.interval is not None:
+        ends = pair_intervals(model._fitted.core, users, items, options.interval, model._threads)
+        table["low"], table["high"] = ends
+    write(table, options)
