@@ -49,6 +49,8 @@ LOADERS = {
     "movietweetings": lambda folder: swarmlf.read(folder / "movietweetings-100k/ratings.dat.gz"),
     "jester": _jester,
     "wsdream": _wsdream,
+    "lastfm": lambda folder: swarmlf.read(folder / "lastfm-2k/user_artists.dat.gz"),
+    "steam": lambda folder: swarmlf.read(folder / "steam-purchases.tsv.gz"),
     "jester-paper": _jester_paper,
 }
 

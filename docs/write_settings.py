@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from swarmlf import _core
-from swarmlf._models.estimator import ESTIMATORS
+from swarmlf._models.recommender import ESTIMATORS
 from swarmlf._models.settings import PLACES
 
 INTRODUCTION = """# Settings
@@ -26,7 +26,7 @@ def defaults(values):
 
 def page():
     declared = {}
-    for kind, cls in ESTIMATORS.items():
+    for kind, cls in sorted(ESTIMATORS.items(), key=lambda pair: pair[0] == "ranker"):
         for s in _core.settings(kind):
             declared.setdefault((s.name, s.type, s.choices, s.meaning), {})[cls.__name__] = s.value
     tables = {}

@@ -16,7 +16,7 @@ from dpso_support import started, wait_until
 from support import sample
 from swarmlf import _core
 from swarmlf._cli import main
-from swarmlf._models.estimator import ESTIMATORS
+from swarmlf._models.recommender import ESTIMATORS
 
 TRAIN, TEST = sample()
 SWARMLF = f"{shlex.quote(sys.executable)} -m swarmlf"
@@ -119,7 +119,7 @@ def test_a_formula_stays_text(run, tmp_path):
         ("fit train.csv -o new --rank 0", 1, "rank"),
         ("fit train.csv -o new --set nope=1", 1, "nope"),
         ("fit train.csv -o new --plot fit.doc", 1, ".png"),
-        ("fit train.csv -o new --checkpoint search.json", 1, "pslf"),
+        ("fit train.csv -o new --model sgd --checkpoint search.json", 1, "pslf"),
         ("fit train.csv -o /proc/new", 1, "/proc/new"),
         (f"fit train.csv -o {'n' * 300}", 1, "too long"),
         ("fit train.csv -o .", 1, "directory"),

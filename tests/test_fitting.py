@@ -12,7 +12,7 @@ from numpy.testing import assert_array_equal
 import swarmlf
 from support import NOISE, run_python, sample, with_values
 from swarmlf import ANLF, NLF, PLFA, PSLF, SGD, SLF, Adam, Ratings, _core
-from swarmlf._models.estimator import ESTIMATORS
+from swarmlf._models.recommender import ESTIMATORS
 
 TRAIN, TEST = sample()
 
@@ -24,7 +24,8 @@ def test_python_and_cpp_name_the_same_settings(cls):
     assert signature.keys() - {"n_threads", "n_workers"} == {
         s.name for s in _core.settings(cls.kind)
     }
-    assert repr(cls.paper(rank=7)) == f"{cls.__name__}.paper(rank=7)"
+    if cls not in (swarmlf.Gibbs, swarmlf.Ranker):  # They have no published form.
+        assert repr(cls.paper(rank=7)) == f"{cls.__name__}.paper(rank=7)"
 
 
 @pytest.mark.parametrize(

@@ -175,7 +175,7 @@ def test_predictions_and_top_n_follow_the_factors(rank):
     users, items = np.meshgrid(model.user_ids_, model.item_ids_, indexing="ij")
     clipped = scores.clip(train.values.min(), train.values.max())
     assert_allclose(model.predict(users.ravel(), items.ravel()), clipped.ravel(), atol=1e-5)
-    best = model.recommend(n=7, skip_rated=False)[1]
+    best = model.recommend(n=7, by="highest", skip_rated=False)[1]
     assert_allclose(best, -np.sort(-clipped)[:, :7], atol=1e-5)
 
 

@@ -69,10 +69,12 @@ def test_permissions_follow_the_umask_or_the_old_file(path):
 
 
 def test_who_rated_what_can_be_left_out(path):
+    MODEL.prepare_lists().save(path)
     size = path.stat().st_size
     MODEL.save(path, include_rated=False)
     model = swarmlf.load(path)
     assert path.stat().st_size < size - 4 * len(TRAIN)
-    assert_array_equal(model.recommend(skip_rated=False)[0], MODEL.recommend(skip_rated=False)[0])
+    asked = {"by": "highest", "skip_rated": False}
+    assert_array_equal(model.recommend(**asked)[0], MODEL.recommend(**asked)[0])
     with pytest.raises(ValueError, match="skip_rated=False"):
         model.recommend()

@@ -22,7 +22,7 @@ def scores_of(model):
 @pytest.mark.parametrize("n_users", [1, 17, 700])
 def test_recommend_is_the_best_of_what_is_allowed_and_not_rated(n_users):
     users, allowed, excluded = MODEL.user_ids_[:n_users], set(range(10, 200)), [12, 13, "what"]
-    items, scores = MODEL.recommend(users, 5, allow=allowed, exclude=excluded)
+    items, scores = MODEL.recommend(users, 5, by="highest", allow=allowed, exclude=excluded)
     table = scores_of(MODEL)
     for user, row in zip(users, items, strict=True):
         closed = [*TRAIN.items[TRAIN.users == user], *range(10), 12, 13]
@@ -63,7 +63,7 @@ def test_neighbours_are_by_cosine(side):
     similar = getattr(model, f"similar_{side}s")
     unit = rows / np.linalg.norm(rows, axis=1, keepdims=True)
     cosines = unit @ unit.T - 3 * np.eye(len(ids))
-    found, scores = similar(ids[:20], 4)
+    found, scores = similar(ids[:20], 4, by="factors")
     assert_array_equal(found, ids[np.argsort(-cosines[:20])[:, :4]])
     assert_allclose(scores, -np.sort(-cosines[:20])[:, :4], atol=1e-5)
     with pytest.raises(ValueError, match="nobody is not one"):

@@ -37,6 +37,14 @@ Model from_bytes(const py::bytes& bytes) {
   return read_model(Array<char>::copy_of(std::string_view(bytes)));
 }
 
+/// Whether the errors in its history are 1 − NDCG.
+bool tuned_for_lists(const Model& model) {
+  if (!model.search) return !model.predicts();
+  const auto objective = model.search->swarm.find("objective");
+  return !model.predicts() ||
+         (objective != model.search->swarm.end() && objective->second == Value("ndcg"));
+}
+
 py::dict to_dict(const Errors& errors) {
   return py::dict("rmse"_a = errors.rmse, "mae"_a = errors.mae, "nmae"_a = errors.nmae,
                   "mre"_a = errors.mre, "npre"_a = errors.npre, "n"_a = errors.n,
@@ -58,7 +66,14 @@ void bind_model(py::module_& module) {
           [](const Model& model) { return stop_names.at(static_cast<std::size_t>(model.stop)); })
       .def_property_readonly("has_rated",
                              [](const Model& model) { return model.rated.has_value(); })
-      .def_property_readonly("rank", [](const Model& model) { return model.layout.rank; })
+      .def_property_readonly("has_lists",
+                             [](const Model& model) { return made_relevance(model) != nullptr; })
+      .def_property_readonly("predicts", &Model::predicts)
+      .def_property_readonly("tuned_for_lists", tuned_for_lists)
+      .def_property_readonly("rank",
+                             [](const Model& model) {
+                               return model.predicts() ? model.layout.rank : model.relevance->rank;
+                             })
       .def_property_readonly("offset", [](const Model& model) { return model.transform.offset; })
       .def("ids", [](const Model& model, Side side) { return model.sides[side].ids; })
       .def("factors",

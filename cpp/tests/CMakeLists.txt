@@ -2,15 +2,16 @@ find_package(Threads REQUIRED)
 set(stored ${PROJECT_SOURCE_DIR}/tests/stored)
 
 # Several of these include the whole library, which shows that such units link.
-add_executable(swarmlf_tests main.cpp fitting.cpp sampling.cpp serving.cpp)
+add_executable(swarmlf_tests main.cpp fitting.cpp lists.cpp sampling.cpp serving.cpp)
 target_link_libraries(swarmlf_tests PRIVATE swarmlf Threads::Threads)
 target_compile_options(swarmlf_tests PRIVATE ${own_options})
 target_compile_definitions(swarmlf_tests PRIVATE STORED_FOLDER="${stored}")
 add_test(NAME fitting COMMAND swarmlf_tests fitting)
+add_test(NAME lists COMMAND swarmlf_tests lists)
 add_test(NAME sampling COMMAND swarmlf_tests sampling)
 add_test(NAME serving COMMAND swarmlf_tests serving)
 # A test may ask for more threads than there are cores, where spinning only wastes time.
-set_tests_properties(fitting sampling serving PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
+set_tests_properties(fitting lists sampling serving PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 
 if(SWARMLF_FUZZER)
   add_executable(fuzz_model fuzz_model.cpp)

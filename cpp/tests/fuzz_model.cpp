@@ -25,6 +25,13 @@ void insist(bool holds) {
   if (!holds) std::abort();
 }
 
+std::vector<Order> orders_of(const Model& model) {
+  std::vector<Order> orders;
+  if (model.predicts()) orders.push_back(Order::highest);
+  if (model.rated || model.relevance) orders.push_back(Order::relevance);
+  return orders;
+}
+
 void use_newcomer(const Model& model, Side side, std::span<const std::uint32_t> partners) {
   const std::vector<double> values(partners.size(), model.transform.bounds.high);
   std::optional<Newcomer> newcomer;
@@ -33,17 +40,24 @@ void use_newcomer(const Model& model, Side side, std::span<const std::uint32_t> 
   } catch (const std::invalid_argument&) {
     return;  // a forged file can lack the objective
   }
-  static_cast<void>(newcomer->predict(0));
-  insist(newcomer->recommend({.n = 3}).indices.size() == 3);
+  if (model.predicts()) static_cast<void>(newcomer->predict(0));
+  for (const Order order : orders_of(model)) {
+    if (order == Order::relevance && side == Side::items && !model.rated) continue;
+    insist(newcomer->recommend({.n = 3, .by = order}, 1).indices.size() == 3);
+  }
 }
 
 void use(const Model& model) {
   const std::array<std::uint32_t, 4> some{0, 1, model.sides.users.count() - 1, unknown_id};
   std::array<double, 4> predictions{};
-  model.predict(some, some, predictions, 1);
+  if (model.predicts()) model.predict(some, some, predictions, 1);
   for (const double prediction : predictions) insist(std::isfinite(prediction));
-  insist(recommend(model, "007", {.n = 3, .skip_rated = model.rated.has_value()}).size() <= 3);
-  recommend(model, some, {.n = 50, .skip_rated = model.rated.has_value()}, 1);
+  if (!model.predicts() && !model.rated) return use_newcomer(model, Side::users, some);
+  for (const Order order : orders_of(model)) {
+    const bool skip = model.rated.has_value();
+    recommend(model, some, {.n = 50, .skip_rated = skip, .by = order}, 1);
+    insist(recommend(model, "007", {.n = 3, .skip_rated = skip, .by = order}).size() <= 3);
+  }
   for (const Side side : both_sides) {
     insist(model.factors(side).size() == model.biases(side).size() * model.layout.rank);
     if (model.sides[side].count() > 0) similar(model, side, std::span(some).first(1), {}, 1);

@@ -69,7 +69,7 @@ void recommendations_are_the_best_unrated_items() {
     }
     std::sort(unrated.rbegin(), unrated.rend());
     expect(swarmlf::recommend(model, "007", {.n = 1000}).size() == unrated.size(), set);
-    const auto best = swarmlf::recommend(model, "007", {.n = 3});
+    const auto best = swarmlf::recommend(model, "007", {.n = 3, .by = swarmlf::Order::highest});
     for (std::size_t place = 0; place < 3; ++place) {
       expect(best.at(place).score == unrated.at(place), set);
       expect(best[place].score == model.predict("007", best[place].item), set);
@@ -165,6 +165,15 @@ void forged_files_are_refused() {
   refused("prior", [](auto& model) { model.prior->log_counts.users.deviation = 0; });
   refused("objective", [](auto& model) { model.objective->penalties.users.reg = -1; });
   refused("objective", [](auto& model) { model.objective->loss.limit = 0; });
+  refused("relevance", [](auto& model) {
+    model.relevance = swarmlf::detail::relevance_of(model, Side::items, 1);
+    model.relevance->rank += 16;
+  });
+  refused("relevance", [](auto& model) {
+    model.relevance = swarmlf::detail::relevance_of(model, Side::items, 1);
+    set(model.relevance->links.starts, 1, 1000000);
+  });
+  refused("layout", [](auto& model) { model.layout.rank = 0; });
   refused("scale",
           [](auto& model) { model.transform.bounds.low = model.transform.bounds.high + 1; });
 }

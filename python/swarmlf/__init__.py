@@ -11,12 +11,14 @@ from swarmlf import _core, datasets
 from swarmlf._data.ratings import Ratings
 from swarmlf._files import read
 from swarmlf._models import old_pickles as _old_pickles
-from swarmlf._models.estimator import Estimator, load
+from swarmlf._models.estimator import Estimator
 from swarmlf._models.newcomer import Newcomer
+from swarmlf._models.ranker import Ranker
+from swarmlf._models.recommender import Recommender, load
 from swarmlf._models.scikit import NotFittedError
 from swarmlf._models.solvers import ANLF, NLF, PLFA, PSLF, SGD, SLF, Adam, Gibbs
 from swarmlf._selection.cross_validation import cross_validate
-from swarmlf._selection.splits import kfold, split, split_density
+from swarmlf._selection.splits import kfold, split, split_density, split_last
 from swarmlf._selection.swarm import Swarm
 from swarmlf._selection.tuning import tune
 
@@ -34,7 +36,9 @@ __all__ = [
     "Gibbs",
     "Newcomer",
     "NotFittedError",
+    "Ranker",
     "Ratings",
+    "Recommender",
     "Swarm",
     "complete",
     "cross_validate",
@@ -46,6 +50,7 @@ __all__ = [
     "read",
     "split",
     "split_density",
+    "split_last",
     "tune",
 ]
 

@@ -7,7 +7,7 @@
 #include "swarmlf/model/metrics.hpp"
 #include "swarmlf/model/model_file.hpp"
 #include "swarmlf/model/newcomer.hpp"
-#include "swarmlf/model/recommend.hpp"
+#include "swarmlf/model/ranking_metrics.hpp"
 
 // The public names, which docs/cpp.md describes. Whatever else is in `detail` may change.
 namespace swarmlf {
@@ -28,6 +28,7 @@ using detail::Metric;
 using detail::NlfOptions;
 using detail::PlfaOptions;
 using detail::PslfOptions;
+using detail::RankerOptions;
 using detail::SearchSpace;
 using detail::SgdOptions;
 using detail::SlfOptions;
@@ -48,14 +49,22 @@ using detail::Value;
 
 using detail::Errors;
 using detail::evaluate;
+using detail::evaluate_ranking;
+using detail::explain;
 using detail::Interval;
+using detail::Likeness;
 using detail::Newcomer;
+using detail::Order;
 using detail::predict_interval;
+using detail::prepare_lists;
 using detail::Ranking;
+using detail::RankingMetrics;
 using detail::RankOptions;
 using detail::recommend;
 using detail::Recommendation;
 using detail::similar;
+using detail::Vectors;
+using detail::vectors;
 
 using detail::Cancelled;
 using detail::Diverged;

@@ -9,6 +9,7 @@ from typing import TextIO
 
 _FLAGS = {
     "skip_rated=False": "--include-rated",
+    "by='highest'": "--by highest",
     "forget=True": "--forget",
     "old + new": "the old files and the new",
 }

@@ -4,9 +4,21 @@ import argparse
 from typing import NoReturn
 
 from swarmlf import _core
-from swarmlf._cli.commands import cv, demo, evaluate, fit, info, predict, recommend, similar, update
+from swarmlf._cli.commands import (
+    cv,
+    demo,
+    evaluate,
+    explain,
+    fit,
+    info,
+    predict,
+    recommend,
+    similar,
+    update,
+    vectors,
+)
 
-COMMANDS = (demo, info, fit, update, predict, evaluate, recommend, similar, cv)
+COMMANDS = (demo, info, fit, update, predict, evaluate, recommend, explain, similar, vectors, cv)
 
 
 class _Parser(argparse.ArgumentParser):

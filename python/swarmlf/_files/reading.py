@@ -26,6 +26,8 @@ FORMATS = (
     "wsdream",
 )
 
+EVENTS_NOTE = "no values, so events: each counts as 1"
+
 
 def read(
     path: Paths,
@@ -70,7 +72,7 @@ def as_read(found: "Entries", notes: list[str], duplicates: str = "last") -> Rat
         found.users, found.items, values, times=found.times, duplicates=duplicates
     )
     if found.values is None:
-        notes.append("no values, so events: each counts as 1")
+        notes.append(EVENTS_NOTE)
     elif found.guessed and duplicates == "last" and dropped.repeats > max(len(ratings), 10):
         raise ValueError(
             "most pairs repeat, so the columns may not be user, item and value in that order; "

@@ -61,4 +61,6 @@ class FittedModel:
         text = f"{users:,} users × {items:,} items, rank {self.core.rank}"
         if self.validation_error is None:
             return text
+        if not self.core.predicts:
+            return f"{text}, validation NDCG@10 {1 - self.validation_error:.4g}"
         return f"{text}, validation {self.metric} {self.validation_error:.4g}"

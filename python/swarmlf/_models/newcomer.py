@@ -3,13 +3,15 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from swarmlf import _core
 from swarmlf._core import Side
+from swarmlf._data.arguments import as_count
 from swarmlf._data.ids import Indices, is_single
 from swarmlf._data.ratings import as_value_list
 from swarmlf._models.fitted import FittedModel
-from swarmlf._models.lists import Ranked, Request
+from swarmlf._models.lists import Ranked, Request, named, one_known
 from swarmlf._models.predicting import as_level, warn_all_unknown
 
 
@@ -18,11 +20,17 @@ def _opposite(side: Side) -> Side:
 
 
 class Newcomer:
-    """A new user or item, placed among the model's own from a few values."""
+    """A new user or item, placed among the model's own from a few entries."""
 
-    def __init__(self, model: FittedModel, side: Side, partners: Any, values: Any) -> None:
+    _threads = 0  # For the ranking part, if its first list has to make that.
+
+    def __init__(
+        self, model: FittedModel, side: Side, partners: Any, values: Any, threads: int
+    ) -> None:
         indices = model.labels[_opposite(side)].find(partners)
-        self._place(model, side, indices, as_value_list(np.atleast_1d(values)).copy())
+        values = None if values is None else as_value_list(np.atleast_1d(values)).copy()
+        self._threads = threads
+        self._place(model, side, indices, values)
         if len(indices) and (indices == _core.unknown_id).all():
             warn_all_unknown(3)
 
@@ -54,12 +62,28 @@ class Newcomer:
         return (low[0], high[0]) if is_single(ids) else (low, high)
 
     def recommend(
-        self, n: int = 10, *, skip_rated: bool = True, allow: Any = None, exclude: Any = None
+        self,
+        n: int = 10,
+        *,
+        by: str = "relevance",
+        skip_rated: bool = True,
+        allow: Any = None,
+        exclude: Any = None,
     ) -> Ranked:
-        """Its best items, or its best users if it is an item, and their predictions."""
+        """Its best items, or its best users if it is an item, as the model's `recommend` gives."""
         request = Request(
-            self._partners, None, n=n, skip_rated=skip_rated, allow=allow, exclude=exclude
+            self._partners, None, n=n, by=by, skip_rated=skip_rated, allow=allow, exclude=exclude
         )
-        return request.answer(
-            lambda _, selection: self._core.recommend(selection), "itself", np.zeros(1, np.uint32)
-        )
+        ranked = self._core.recommend(request.shared, self._threads)
+        return named(self._partners, ranked, single=True)
+
+    def explain(self, item: Any, n: int = 5) -> Ranked:
+        """A new user's own items that count most for `item`, and what each adds."""
+        index = one_known(self._model, Side.items, item)
+        ranked = self._core.explain(index, as_count("n", n), self._threads)
+        return named(self._partners, ranked, single=True)
+
+    def vector(self) -> NDArray[np.float32]:
+        """A new user's query for an index of the model's `item_vectors`."""
+        row: NDArray[np.float32] = self._core.vector(self._threads)[0]
+        return row

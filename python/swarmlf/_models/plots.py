@@ -118,7 +118,8 @@ def draw(model: FittedModel, title: str, path: str | os.PathLike[str] | None) ->
     history = {name: np.array(column) for name, column in core.history}
     if not history:
         raise ValueError("the fit was stopped before its first step, so there is nothing to draw")
-    label = "training RMSE" if model.validation_error is None else f"validation {model.metric}"
+    metric = "1 − NDCG@10" if core.tuned_for_lists else model.metric
+    label = "training RMSE" if model.validation_error is None else f"validation {metric}"
     figure = _new_figure()
     if core.kind == "gibbs":
         _draw_chain(figure, history)

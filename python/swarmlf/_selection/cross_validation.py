@@ -6,19 +6,34 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmlf._models.estimator import Estimator, require_estimator
+from swarmlf._data.arguments import as_count
+from swarmlf._models.estimator import Estimator
+from swarmlf._models.recommender import Recommender, require_estimator
 from swarmlf._selection.splits import kfold
 
 
 def cross_validate(
-    estimator: Estimator, ratings: Any, n_splits: int = 5, random_state: int | None = 0
+    estimator: Recommender,
+    ratings: Any,
+    n_splits: int = 5,
+    random_state: int | None = 0,
+    *,
+    top: int | None = None,
 ) -> dict[str, NDArray[np.float64]]:
-    """What `evaluate` reports, and `fit_seconds`, for a copy of the estimator on each fold."""
+    """What `evaluate` reports, and `fit_seconds`, for a copy of the estimator on each fold.
+
+    With `top`, it adds what `evaluate_ranking` reports of lists that long. A `Ranker` has only
+    those, for lists of ten unless told.
+    """
     require_estimator(estimator)
+    if top is not None or not isinstance(estimator, Estimator):
+        top = as_count("top", 10 if top is None else top)
     rows = []
     for train, test in kfold(ratings, n_splits, random_state):
         start = perf_counter()
         model = estimator.clone().fit(train)
         seconds = perf_counter() - start
-        rows.append({**model.evaluate(test), "fit_seconds": seconds})
+        errors = model.evaluate(test) if isinstance(model, Estimator) else {}
+        lists = {} if top is None else model.evaluate_ranking(test, n=top)
+        rows.append({**errors, **lists, "fit_seconds": seconds})
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}

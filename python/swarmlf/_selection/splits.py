@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swarmlf._core import Side
-from swarmlf._data.arguments import as_seed
+from swarmlf._data.arguments import as_count, as_seed
 from swarmlf._data.ratings import Ratings
 from swarmlf._files.inputs import as_ratings
 
@@ -23,6 +23,24 @@ def _is_between(low: float, value: object, high: float) -> bool:
     return isinstance(value, Real) and low < float(value) < high
 
 
+def _by_time(ratings: Ratings) -> NDArray[np.intp]:
+    """The entries' positions, earliest first."""
+    if ratings.times is None or (ratings.times != ratings.times).any():
+        read_as = f". These were read as: {ratings.source}" if ratings.source else ""
+        raise ValueError(
+            f"a split by time needs a time for every entry: see Ratings(times=){read_as}"
+        )
+    return np.argsort(ratings.times, kind="stable")
+
+
+def _within_users(ratings: Ratings, order: NDArray[np.intp]) -> tuple[NDArray[Any], ...]:
+    """`order` grouped by user, each entry's rank in its group, and the groups' sizes."""
+    users = ratings._core.ids(Side.users).indices
+    sizes = np.bincount(users)
+    ranks = np.arange(len(users)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return order[np.argsort(users[order], kind="stable")], ranks, sizes
+
+
 def _places(ratings: Ratings, by: By, random_state: int | None) -> NDArray[np.float64]:
     """Each entry's place from 0 to 1, in the order that parts are cut from."""
     seed = as_seed(random_state)
@@ -30,12 +48,7 @@ def _places(ratings: Ratings, by: By, random_state: int | None) -> NDArray[np.fl
         raise ValueError(f"random_state must be an integer from 0 or None, not {random_state!r}")
     count, random = len(ratings), np.random.default_rng(seed)
     if by == "time":
-        if ratings.times is None or (ratings.times != ratings.times).any():
-            read_as = f". These were read as: {ratings.source}" if ratings.source else ""
-            raise ValueError(
-                f"a split by time needs a time for every entry: see Ratings(times=){read_as}"
-            )
-        order = np.argsort(ratings.times, kind="stable")
+        order = _by_time(ratings)
     elif by in ("entry", "user"):
         order = random.permutation(count)
     else:
@@ -43,10 +56,7 @@ def _places(ratings: Ratings, by: By, random_state: int | None) -> NDArray[np.fl
 
     places = np.empty(count)
     if by == "user":
-        users = ratings._core.ids(Side.users).indices
-        order = order[np.argsort(users[order], kind="stable")]
-        sizes = np.bincount(users)
-        ranks = np.arange(count) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        order, ranks, sizes = _within_users(ratings, order)
         # A fixed offset would round the shares of all users with few entries the same way.
         offsets = np.repeat(random.random(len(sizes)), sizes)
         # A user's first entry has place 0, so every user is in the first part.
@@ -81,6 +91,20 @@ def split(
     places = _places(data, by, random_state)
     cuts = [0, *np.cumsum(shares)[:-1], 1]
     return tuple(data[_between(data, places, *cuts[k : k + 2])] for k in range(len(shares)))
+
+
+def split_last(ratings: Any, n: int = 1) -> tuple[Ratings, Ratings]:
+    """(train, test), where the test is each user's last `n` entries by time, but never their first.
+
+    Entries of one time count in the order that they were given.
+    """
+    data, n = as_ratings(ratings), as_count("n", n)
+    order, ranks, sizes = _within_users(data, _by_time(data))
+    is_test = np.empty(len(data), bool)
+    is_test[order] = ranks >= np.repeat(np.maximum(sizes - n, 1), sizes)
+    if not is_test.any():
+        raise ValueError("every user has one entry, so none can be held out")
+    return data[~is_test], data[is_test]
 
 
 def split_density(

@@ -8,11 +8,11 @@ from typing import Any, TypeVar, cast
 from swarmlf import _core
 from swarmlf._data.arguments import ArgumentError
 from swarmlf._files.inputs import as_ratings
-from swarmlf._models.estimator import Estimator, from_core, require_estimator
+from swarmlf._models.recommender import Recommender, from_core, require_estimator
 from swarmlf._models.session import Callback, open_session
 from swarmlf._models.settings import as_value
 
-_EstimatorT = TypeVar("_EstimatorT", bound=Estimator)
+_EstimatorT = TypeVar("_EstimatorT", bound=Recommender)
 
 
 def _range(name: str, bounds: Sequence[Any]) -> _core.Range:
@@ -31,6 +31,7 @@ def tune(
     data: Any,
     ranges: Mapping[str, Sequence[Any]],
     *,
+    objective: str = "error",
     validation: Any = None,
     train_on_validation: bool = False,
     n_workers: int | None = None,
@@ -44,12 +45,14 @@ def tune(
 
     A range is `(low, high)` or `(low, high, "log")`. `search` takes PSLF's `n_particles`,
     `max_generations`, `search_patience`, `inertia`, `c1`, `c2` and `max_velocity`.
+    `objective="ndcg"` judges trials by their top-10 lists, as a `Ranker`'s always are.
     """
     require_estimator(estimator)
     if not isinstance(ranges, Mapping):
         raise ArgumentError(f"ranges must be a dict such as {{'reg': (0.1, 10)}}, not {ranges!r}")
     settings = estimator._settings()
     swarm = {name: as_value(name, value) for name, value in search.items()}
+    swarm["objective"] = as_value("objective", objective)
     axes = [(str(name), _range(name, bounds)) for name, bounds in ranges.items()]
     with open_session(
         estimator,

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "swarmlf/fitting/pslf_options.hpp"
+#include "swarmlf/fitting/ranker_options.hpp"
 #include "swarmlf/model/model.hpp"
 #include "swarmlf/solvers/adam.hpp"
 #include "swarmlf/solvers/anlf.hpp"
@@ -20,7 +21,7 @@ namespace swarmlf::detail {
 class AnyOptions {
  public:
   using Variant = std::variant<PlfaOptions, PslfOptions, SgdOptions, AdamOptions, SlfOptions,
-                               NlfOptions, AnlfOptions, GibbsOptions>;
+                               NlfOptions, AnlfOptions, GibbsOptions, RankerOptions>;
 
   /// Checks every field.
   template <class Options>

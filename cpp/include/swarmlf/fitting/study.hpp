@@ -3,11 +3,15 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "swarmlf/fitting/solver.hpp"
+#include "swarmlf/archive/parts.hpp"
+#include "swarmlf/fitting/list_judge.hpp"
+#include "swarmlf/fitting/ranker_study.hpp"
+#include "swarmlf/fitting/train_model.hpp"
 #include "swarmlf/swarm/master.hpp"
 
 namespace swarmlf::detail {
@@ -18,15 +22,17 @@ struct TrialInputs {
   Settings settings;  ///< before a position is applied
   Problem problem;
   Outcome start;  ///< without factors, every trial starts from the same random ones
+  std::optional<ListJudge> judge = {};  ///< in place of the error of the predictions
 };
 
 template <class Archive>
 void transfer(const Fields<Archive>& field, TrialInputs& inputs) {
-  auto& [kind, settings, problem, start] = inputs;
+  auto& [kind, settings, problem, start, judge] = inputs;
   field("kind", kind);
   field("settings", settings);
   field("problem", problem);
   field("start", start);
+  transfer_part(field.archive, "judge", 1, judge);
 }
 
 class SolverStudy : public Study {
@@ -58,24 +64,23 @@ class SolverStudy : public Study {
     } catch (const Diverged&) {
       trial.stop = Stop::diverged;
     }
+    Outcome outcome = training.best();
     if (trial.stop != Stop::diverged) {
-      trial.error = inputs_.problem.transform.outward_size(training.best().error);
+      const Problem& problem = inputs_.problem;
+      trial.error = inputs_.judge
+                        ? inputs_.judge->error(problem, solution_of(training, solver), workers)
+                        : problem.transform.outward_size(outcome.error);
     }
     trial.steps = static_cast<int>(log.history().size());
     trial.seconds = log.seconds();
-    return {trial, training.best()};
+    return {trial, std::move(outcome)};
   }
 
   [[nodiscard]] Trial run(const Settings& position, const Workers& workers) const override {
     return attempt(position, workers).first;
   }
 
-  void pack(const Sink& sink) const override {
-    Writer writer(format, version);
-    TrialInputs inputs = inputs_;
-    transfer(Fields<Writer>{writer}, inputs);
-    writer.write(sink);
-  }
+  void pack(const Sink& sink) const override { pack_inputs(inputs_, sink); }
 
   [[nodiscard]] std::uint32_t fingerprint() const override {
     const Tiles& tiles = inputs_.problem.matrix.tiles;
@@ -94,9 +99,14 @@ inline std::shared_ptr<const Study> unpack_study(std::string_view bytes,
   Reader reader(bytes, std::move(owner), Study::format, Study::version);
   require<FormatError>(reader.version() == Study::version,
                        "the master runs an older swarmlf than this worker");
-  TrialInputs inputs;
-  transfer(Fields<Reader>{reader}, inputs);
-  return std::make_shared<SolverStudy>(std::move(inputs));
+  const auto read = [&](auto inputs) {
+    transfer(Fields<Reader>{reader}, inputs);
+    return inputs;
+  };
+  if (reader.metadata()["kind"] == RankerOptions::kind) {
+    return std::make_shared<RankerStudy>(read(RankerInputs()));
+  }
+  return std::make_shared<SolverStudy>(read(TrialInputs()));
 }
 
 }  // namespace swarmlf::detail

@@ -3,14 +3,31 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <memory>
 #include <string_view>
 #include <utility>
 
+#include "swarmlf/fitting/ranker.hpp"
 #include "swarmlf/fitting/study.hpp"
 #include "swarmlf/fitting/train_model.hpp"
 
 namespace swarmlf::detail {
+
+/// What `tune` minimises: the error of predictions, or 1 − the NDCG of lists of ten.
+enum class Goal : std::uint8_t { error, ndcg };
+
+constexpr std::array<std::string_view, 2> names_of(Goal /*type*/) { return {"error", "ndcg"}; }
+
+struct TuneOptions : SearchOptions {
+  Goal objective = Goal::error;
+
+  template <class Visit>
+  void each(const Visit& visit) {
+    SearchOptions::each(visit);
+    visit(objective, {"objective", "What judges a trial. A Ranker's is always 'ndcg'"});
+  }
+};
 
 class Tuning {
  public:
@@ -42,7 +59,8 @@ class Tuning {
     return training.best().tuned.at("reg");
   }
 
-  Model run(const Ranges& ranges, const SearchOptions& options) {
+  Model run(const Ranges& ranges, const SearchOptions& options, Goal goal = Goal::error) {
+    if (goal == Goal::ndcg) inputs_.judge = ListJudge::of(job_.problem(), job_.workers());
     study_ = std::make_shared<SolverStudy>(inputs_);
     Search search(ranges, options, solver_.options.random_state);
     if (!cancelled_) run_trials(search);
@@ -62,7 +80,8 @@ class Tuning {
 
   Trial run_here(const Settings& position) {
     auto [trial, outcome] = study_->attempt(position, job_.workers());
-    if (std::isfinite(trial.error) && outcome.error < kept_.error) {
+    if (trial.error < kept_error_) {
+      kept_error_ = trial.error;
       kept_position_ = position;
       kept_ = std::move(outcome);
     }
@@ -125,6 +144,7 @@ class Tuning {
   double margin_ = 0;
   bool cancelled_ = false;
   Settings kept_position_;  ///< of the best trial that ran here
+  double kept_error_ = worst_error;
   Outcome kept_;
 };
 
@@ -148,6 +168,9 @@ inline Ranges checked_ranges(const AnyOptions& options, Ranges ranges) {
   for (auto& [name, range] : ranges) {
     require(std::find(shared.begin(), shared.end(), name) == shared.end(),
             name + " shapes the data that all trials share, so it cannot be tuned");
+    require(
+        options.get_if<RankerOptions>() == nullptr || !settings_of(SearchOptions()).contains(name),
+        name + " belongs to a Ranker's own search, so it cannot be tuned");
     for (const SettingInfo& info : settings) {
       if (info.setting.name == name) range.whole = info.type != "float";
     }
@@ -158,12 +181,20 @@ inline Ranges checked_ranges(const AnyOptions& options, Ranges ranges) {
   return ranges;
 }
 
+inline RankerOptions with_hold_out(RankerOptions options) {
+  if (options.validation_fraction == 0) options.validation_fraction = automatic;
+  return options;
+}
+
 /// Fits with the settings in `plan.ranges` chosen by a swarm.
 inline Model tune(const Ratings& data, const AnyOptions& options, const SearchPlan& plan,
                   const Control& control = {}) {
   const Ranges ranges = checked_ranges(options, plan.ranges);
-  const SearchOptions swarm = with_settings(SearchOptions(), plan.swarm);
-  Model model = Tuning(data, options, control).run(ranges, swarm);
+  const TuneOptions swarm = with_settings(TuneOptions(), plan.swarm);
+  const auto* ranker = options.get_if<RankerOptions>();
+  Model model = ranker != nullptr
+                    ? RankerFit(data, with_hold_out(*ranker), control).run(ranges, swarm)
+                    : Tuning(data, options, control).run(ranges, swarm, swarm.objective);
   model.search = {.ranges = ranges, .swarm = settings_of(swarm)};
   return model;
 }

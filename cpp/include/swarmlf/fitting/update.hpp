@@ -57,10 +57,10 @@ class Update {
 
   [[nodiscard]] bool keeps_its_tuning() const {
     // A model without a λ, such as a sampler's, has no tuning to keep.
-    if (model_.stop == Stop::cancelled || !model_.tuned.contains("reg") || !model_.objective)
-      return false;
+    if (model_.stop == Stop::cancelled || !model_.tuned.contains("reg")) return false;
     const double most = constants::retuning_turnover * static_cast<double>(model_.tuned_entries);
     if (options_.settings() != before_ || static_cast<double>(turnover()) > most) return false;
+    if (!model_.objective) return !model_.predicts();  // A Ranker reads no values.
     const CommonOptions options = solver_for(options_).options;
     const JobPlan plan = plan_for(options);
     return has_same_values(model_, data_, plan.transform_of(data_, data_, workers_),
@@ -69,6 +69,7 @@ class Update {
 
   [[nodiscard]] Model with_its_tuning() const {
     const AnyOptions tuned = options_.with(model_.tuned).with({{"validation_fraction", 0.0}});
+    if (!model_.predicts()) return fit(data_, tuned, control_);
     if (tuned.settles()) return continue_model(model_, data_, tuned, control_);
     return fit_once(data_, solver_for(tuned), control_);
   }
@@ -99,6 +100,8 @@ inline Model update(const Model& model, const Ratings& data, const Control& cont
                     const UpdateOptions& how = {}) {
   Model updated = Update(model, data, control, how).run();
   if (updated.stop == Stop::cancelled) throw Cancelled();
+  if (made_relevance(model) != nullptr)
+    prepare_lists(updated, {control.threads, control.cancelled});
   return updated;
 }
 

@@ -139,6 +139,9 @@ struct Table {
   float (*cg_start)(const CgVectors&, std::size_t begin, std::size_t end);
   float (*cg_advance)(const CgVectors&, float length, std::size_t begin, std::size_t end);
   void (*cg_turn)(const CgVectors&, float beta, std::size_t begin, std::size_t end);
+  // sum_rows.inl
+  void (*sum_rows)(std::span<const std::uint32_t> picked, const float* weights, const float* rows,
+                   std::size_t width, float* out);
   // row_solve.inl
   void (*residuals)(const RowEntries&, const float* row, float* out);
   void (*normal_equations)(const RowEntries&, const float* centre, const RowWork&);

@@ -8,6 +8,7 @@
 #include "swarmlf/kernels/gauss_newton.inl"
 #include "swarmlf/kernels/cholesky.inl"
 #include "swarmlf/kernels/row_solve.inl"
+#include "swarmlf/kernels/sum_rows.inl"
 // clang-format on
 
 inline constexpr Table table{
@@ -30,6 +31,7 @@ inline constexpr Table table{
     .cg_start = cg_start,
     .cg_advance = cg_advance,
     .cg_turn = cg_turn,
+    .sum_rows = sum_rows,
     .residuals = residuals,
     .normal_equations = normal_equations,
     .solve_row = solve_row,

@@ -13,6 +13,7 @@
 #include <string>
 
 #include "swarmlf/base/history.hpp"
+#include "swarmlf/base/lazy.hpp"
 #include "swarmlf/base/value.hpp"
 #include "swarmlf/data/ratings.hpp"
 #include "swarmlf/data/transform.hpp"
@@ -21,6 +22,7 @@
 #include "swarmlf/model/pattern_prior.hpp"
 #include "swarmlf/model/posterior.hpp"
 #include "swarmlf/model/row_objective.hpp"
+#include "swarmlf/relevance/relevance.hpp"
 
 namespace swarmlf::detail {
 
@@ -66,6 +68,15 @@ struct Model {
   std::optional<SearchPlan> search;
   std::optional<Turnover> turnover;
   std::optional<Posterior> posterior;
+  std::optional<Relevance> relevance;
+
+  PerSide<Lazy<Relevance>> lazy_relevance;  ///< see ranking_part.hpp
+
+  /// A Ranker has no rows, and only makes lists.
+  [[nodiscard]] bool predicts() const { return layout.rank > 0; }
+  void require_predictions() const {
+    require(predicts(), "a Ranker makes lists, and predicts no values");
+  }
 
   [[nodiscard]] double predict(const Id& user, const Id& item) const {
     const std::uint32_t user_index = sides.users.ids->find(user);
@@ -100,6 +111,7 @@ struct Model {
   /// the offset + user bias + item bias + the product of the two rows.
   [[nodiscard]] Array<double> factors(Side side) const {
     Array<double> result(sides[side].count() * layout.rank);
+    if (!predicts()) return result;
     double* out = result.data();
     const double unit = std::sqrt(transform.outward_size(1));
     for (std::uint32_t index = 0; index < sides[side].count(); ++index) {
@@ -128,6 +140,7 @@ struct Model {
  private:
   void predict_range(const std::uint32_t* users, const std::uint32_t* items, std::size_t count,
                      double* out) const {
+    require_predictions();
     constexpr std::size_t batch = 256;
     std::array<Entry, batch> cells;   // NOLINT(*-member-init)
     std::array<float, batch> scores;  // NOLINT(*-member-init)

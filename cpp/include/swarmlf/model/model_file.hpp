@@ -7,7 +7,7 @@
 
 #include "swarmlf/archive/disk.hpp"
 #include "swarmlf/archive/parts.hpp"
-#include "swarmlf/model/model.hpp"
+#include "swarmlf/model/ranking_part.hpp"
 #include "swarmlf/model/soundness.hpp"
 #include "swarmlf/model/version_1.hpp"
 
@@ -26,6 +26,7 @@ void each_part(Model& model, const Visit& visit) {
   visit("search", 1, model.search);
   visit("turnover", 1, model.turnover);
   visit("posterior", 1, model.posterior);
+  visit("relevance", 1, model.relevance);
 }
 
 template <class Archive>
@@ -69,8 +70,9 @@ void transfer_model(Archive& archive, Model& model) {
   });
 }
 
-inline void write_model(Model model, const Sink& sink, bool include_rated = true) {
-  if (!include_rated) model.rated.reset();
+inline void write_model(const Model& whole, const Sink& sink, bool include_rated = true,
+                        bool include_lists = true) {
+  Model model = for_saving(whole, include_rated, include_lists);
   Writer writer(model_format, model_format_version);
   transfer_model(writer, model);
   writer.write(sink);
@@ -91,9 +93,11 @@ inline Model read_model(const Array<char>& file) {
   return model;
 }
 
-inline void save(const Model& model, const std::filesystem::path& path, bool include_rated = true) {
+inline void save(const Model& model, const std::filesystem::path& path, bool include_rated = true,
+                 bool include_lists = true) {
   OutputFile file(path);
-  write_model(model, [&](std::string_view bytes) { file.write(bytes); }, include_rated);
+  write_model(
+      model, [&](std::string_view bytes) { file.write(bytes); }, include_rated, include_lists);
   file.commit();
 }
 

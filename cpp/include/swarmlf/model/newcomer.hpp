@@ -10,9 +10,10 @@
 #include <vector>
 
 #include "swarmlf/linalg/row_solve.hpp"
+#include "swarmlf/model/explain.hpp"
 #include "swarmlf/model/intervals.hpp"
 #include "swarmlf/model/posterior_row.hpp"
-#include "swarmlf/model/recommend.hpp"
+#include "swarmlf/model/vectors.hpp"
 
 namespace swarmlf::detail {
 
@@ -20,20 +21,23 @@ namespace swarmlf::detail {
 class Newcomer {
  public:
   /// `partners` are indices on the other side. Unknown partners and NaN values are passed over,
-  /// and a repeated partner keeps its last value.
+  /// and a repeated partner keeps its last value. For a Ranker, a value of 0 or less is no event.
   Newcomer(const Model& model, Side side, std::span<const std::uint32_t> partners,
            std::span<const double> values)
       : model_(model), side_(side), row_(model.layout.width()) {
     require(partners.size() == values.size(), "ids and values must have the same length");
-    require(model.objective || model.posterior, "this model cannot place newcomers");
+    require(model.objective || model.posterior || !model.predicts(),
+            "this model cannot place newcomers");
     std::unordered_set<std::uint32_t> seen(partners.size());
     for (std::size_t at = partners.size(); at-- > 0;) {
       if (partners[at] >= model.sides[other(side)].count() || std::isnan(values[at])) continue;
       require(std::isfinite(values[at]), "values must be finite");
       if (!seen.insert(partners[at]).second) continue;
+      if (!model.predicts() && values[at] <= 0) continue;
       partners_.push_back(partners[at]);
       values_.push_back(model.transform.inward_tamed(values[at]));
     }
+    if (!model.predicts()) return;
     if (partners_.empty()) {
       std::copy_n(model.sides[side].row(unknown_id), row_.size(), row_.data());
       if (model.posterior) spread_ = model.posterior->sides[side].spread(unknown_id);
@@ -43,6 +47,10 @@ class Newcomer {
       solve();
     }
   }
+
+  /// From events, for a Ranker.
+  Newcomer(const Model& model, Side side, std::span<const std::uint32_t> partners)
+      : Newcomer(model, side, partners, ones(model, partners.size())) {}
 
   [[nodiscard]] const Array<float>& row() const { return row_; }
   [[nodiscard]] std::size_t known_entries() const { return partners_.size(); }
@@ -60,14 +68,36 @@ class Newcomer {
   }
 
   /// The best partners on the other side.
-  [[nodiscard]] Ranking recommend(const RankOptions& options = {}) const {
-    const Query query{row_.data(),
-                      options.skip_rated ? partners_ : std::span<const std::uint32_t>()};
-    return rank_predictions(model_, other(side_), {&query, 1}, options, 1);
+  [[nodiscard]] Ranking recommend(const RankOptions& options = {},
+                                  const Workers& workers = {}) const {
+    Asker asker{.row = row_.data(), .history = partners_};
+    if (options.skip_rated) asker.skipped = partners_;
+    return recommend_side(model_, other(side_), {&asker, 1}, options, workers);
+  }
+
+  /// A new user's own items that count most for `item`.
+  [[nodiscard]] Ranking explain(std::uint32_t item, std::size_t n = 5,
+                                const Workers& workers = {}) const {
+    require(side_ == Side::users, "only a new user's lists can be explained");
+    return explain_history(model_, partners_, item, n, workers);
+  }
+
+  /// A new user's, as `vectors` gives those of the model's own.
+  [[nodiscard]] Vectors vector(const Workers& workers = {}) const {
+    require(side_ == Side::users, "only a new user has a vector: update the model with a new item");
+    const Relevance& relevance = relevance_of(model_, Side::items, workers);
+    return collect_vectors(relevance, 1, workers,
+                           [&](std::size_t, float* row) { relevance.query(partners_, row); });
   }
 
  private:
+  static std::vector<double> ones(const Model& model, std::size_t count) {
+    require(!model.predicts(), "this model places a newcomer by its values: pass them too");
+    return std::vector<double>(count, 1);  // NOLINT(*-braced-init-list)
+  }
+
   [[nodiscard]] float score(std::uint32_t partner) const {
+    model_.require_predictions();
     return dot(row_.data(), model_.sides[other(side_)].row(partner), row_.size());
   }
 

@@ -1,4 +1,4 @@
-// Recommendations and nearest neighbours.
+// Recommendations.
 #pragma once
 
 #include <cmath>
@@ -7,12 +7,16 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "swarmlf/model/model.hpp"
-#include "swarmlf/model/top_n.hpp"
+#include "swarmlf/model/queries.hpp"
+#include "swarmlf/model/ranking_part.hpp"
 
 namespace swarmlf::detail {
+
+/// By what a user is likely to meet and like, or by the prediction alone.
+enum class Order : std::uint8_t { relevance, highest, lowest };
 
 /// Lists hold indices from the model's id tables; `unknown_id` in them is passed over.
 struct RankOptions {
@@ -20,6 +24,7 @@ struct RankOptions {
   bool skip_rated = true;
   std::optional<std::span<const std::uint32_t>> allowed = {};
   std::span<const std::uint32_t> excluded = {};
+  Order by = Order::relevance;
 
   [[nodiscard]] std::vector<std::uint32_t> candidates(std::uint32_t count) const {
     std::vector<char> is_open(count, allowed ? 0 : 1);
@@ -39,27 +44,67 @@ struct RankOptions {
   }
 };
 
-/// Ranks the ids of `side` on unclipped scores, and reports their predictions.
-inline Ranking rank_predictions(const Model& model, Side side, std::span<const Query> queries,
-                                const RankOptions& options, const Workers& workers) {
-  Ranking ranking = top_n(queries, model.sides[side].rows,
-                          options.candidates(model.sides[side].count()), options.n, workers);
-  for (double& score : ranking.scores) score = model.transform.outward(score);
+/// For the ids of `side`. A Ranker has none.
+inline std::optional<Liking> liking_of(const Model& model, Side side) {
+  if (!model.objective && !model.posterior) return std::nullopt;
+  const double noise = model.objective ? model.objective->noise : std::sqrt(model.posterior->noise);
+  return Liking{.rows = model.sides[side].rows, .transform = model.transform, .noise = noise};
+}
+
+/// Ranks the ids of `side`. Predictions are compared before they are clipped.
+inline Ranking rank_side(const Model& model, Side side, std::span<const Asker> askers,
+                         const RankOptions& options, const Workers& workers) {
+  const ConstMatrix& rows = model.sides[side].rows;
+  std::vector<std::uint32_t> candidates = options.candidates(model.sides[side].count());
+  if (options.by != Order::relevance) {
+    require(model.predicts(), "a Ranker predicts no values, so it ranks only by='relevance'");
+    const float sign = options.by == Order::highest ? 1 : -1;
+    const RowQueries queries{.askers = askers, .rows = rows, .sign = sign};
+    return top_n(queries, rows, std::move(candidates), options.n, workers);
+  }
+  const RelevanceQueries queries{.askers = askers,
+                                 .relevance = relevance_of(model, side, workers),
+                                 .liking = liking_of(model, side)};
+  return top_n(queries, queries.relevance.vectors, std::move(candidates), options.n, workers);
+}
+
+/// The lists, with predictions for scores. A Ranker has none, and gives its relevance.
+inline Ranking recommend_side(const Model& model, Side side, std::span<const Asker> askers,
+                              const RankOptions& options, const Workers& workers) {
+  Ranking ranking = rank_side(model, side, askers, options, workers);
+  if (!model.predicts()) return ranking;
+  const ConstMatrix& rows = model.sides[side].rows;
+  for_rows({0, askers.size()}, workers, [&](std::size_t list) {
+    for (std::size_t at = list * ranking.n; at < (list + 1) * ranking.n; ++at) {
+      if (ranking.indices[at] == unknown_id) return;
+      const float score = dot(askers[list].row, rows.row(ranking.indices[at]), rows.width);
+      ranking.scores[at] = model.transform.outward(score);
+    }
+  });
   return ranking;
+}
+
+inline std::vector<Asker> as_askers(const Model& model, std::span<const std::uint32_t> users,
+                                    bool skip_rated) {
+  require(model.rated || model.predicts(),
+          "this Ranker was saved without who has what, so it knows nothing of its users: give "
+          "each one's items to new_user");
+  require(model.rated || !skip_rated,
+          "this model was saved without who rated what, so it cannot skip rated items: pass "
+          "skip_rated=False");
+  std::vector<Asker> askers(users.size());
+  for (std::size_t at = 0; at < users.size(); ++at) {
+    if (model.predicts()) askers[at].row = model.sides.users.row(users[at]);
+    askers[at].history = history_of(model, users[at]);
+    if (skip_rated) askers[at].skipped = askers[at].history;
+  }
+  return askers;
 }
 
 inline Ranking recommend(const Model& model, std::span<const std::uint32_t> users,
                          const RankOptions& options = {}, const Workers& workers = {}) {
-  require(!options.skip_rated || model.rated,
-          "this model was saved without who rated what, so it cannot skip rated items: pass "
-          "skip_rated=False");
-  std::vector<Query> queries(users.size());
-  for (std::size_t at = 0; at < users.size(); ++at) {
-    queries[at].row = model.sides.users.row(users[at]);
-    if (options.skip_rated && users[at] < model.sides.users.count())
-      queries[at].skipped = model.rated->of(users[at]);
-  }
-  return rank_predictions(model, Side::items, queries, options, workers);
+  const std::vector<Asker> askers = as_askers(model, users, options.skip_rated);
+  return recommend_side(model, Side::items, askers, options, workers);
 }
 
 struct Recommendation {
@@ -67,39 +112,21 @@ struct Recommendation {
   double score;
 };
 
-/// For one user, by id. The list is shorter than `options.n` where fewer items remain.
-inline std::vector<Recommendation> recommend(const Model& model, const Id& user,
-                                             const RankOptions& options = {}) {
-  const std::uint32_t index = model.sides.users.ids->find(user);
-  const Ranking ranking = recommend(model, std::span(&index, 1), options);
+/// The first list of a ranking of items, by id and without its padding.
+inline std::vector<Recommendation> first_list(const Model& model, const Ranking& ranking) {
   std::vector<Recommendation> list;
   for (std::size_t place = 0; place < ranking.n && ranking.indices[place] != unknown_id; ++place) {
-    list.push_back(
-        {std::string(model.sides.items.ids->text(ranking.indices[place])), ranking.scores[place]});
+    list.push_back({.item = std::string(model.sides.items.ids->text(ranking.indices[place])),
+                    .score = ranking.scores[place]});
   }
   return list;
 }
 
-/// The nearest ids of the same side by the cosine of their `Model::factors`, leaving out the query
-/// itself.
-inline Ranking similar(const Model& model, Side side, std::span<const std::uint32_t> indices,
-                       const RankOptions& options = {}, const Workers& workers = {}) {
-  const ModelSide& own = model.sides[side];
-  Matrix directions = Matrix::unset(own.count(), own.rows.width);
-  for_rows({0, own.count()}, workers, [&](std::size_t index) {
-    float* row = directions.row(index);
-    std::copy_n(own.rows.row(index), directions.width, row);
-    const auto gain = static_cast<float>(Layout::gain_factor(side, row));
-    std::fill_n(row, model.layout.first_factor(), 0.0F);
-    if (model.layout.gain) row[1] = gain;
-    normalise(row, directions.width);
-  });
-  std::vector<Query> queries(indices.size());
-  for (std::size_t at = 0; at < indices.size(); ++at) {
-    require(indices[at] < own.count(), "an unknown id has no similar ones");
-    queries[at] = {directions.row(indices[at]), indices.subspan(at, 1)};
-  }
-  return top_n(queries, directions, options.candidates(own.count()), options.n, workers);
+/// For one user, by id. The list is shorter than `options.n` where fewer items remain.
+inline std::vector<Recommendation> recommend(const Model& model, const Id& user,
+                                             const RankOptions& options = {}) {
+  const std::uint32_t index = model.sides.users.ids->find(user);
+  return first_list(model, recommend(model, std::span(&index, 1), options));
 }
 
 }  // namespace swarmlf::detail

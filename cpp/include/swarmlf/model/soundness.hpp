@@ -6,28 +6,34 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "swarmlf/archive/archive.hpp"
 #include "swarmlf/model/model.hpp"
 
 namespace swarmlf::detail {
 
+inline bool is_bounded(std::span<const float> values, std::size_t size) {
+  return values.size() == size && std::all_of(values.begin(), values.end(),
+                                              [](float value) { return std::abs(value) < 1e16F; });
+}
+
 /// Whether it has this shape, and products of its rows stay finite.
 inline bool is_bounded(const ConstMatrix& matrix, std::size_t rows, std::size_t width) {
-  return matrix.width == width && matrix.rows() == rows &&
-         std::all_of(matrix.values.begin(), matrix.values.end(),
-                     [](float value) { return std::abs(value) < 1e16F; });
+  return matrix.width == width && is_bounded(matrix.values, rows * width);
 }
 
 inline void check_core(const Model& model) {
   const Layout& layout = model.layout;
-  Reader::check(layout.rank >= 1 && layout.rank <= max_rank && (layout.biases || !layout.gain),
-                "layout");
+  Reader::check(layout.rank <= max_rank && (layout.biases || !layout.gain), "layout");
+  Reader::check(model.predicts() == (model.kind != "ranker"), "layout");
+  const bool has_rating_parts = layout.biases || model.objective || model.prior || model.posterior;
+  Reader::check(model.predicts() || (model.relevance && !has_rating_parts), "relevance");
   Reader::check(static_cast<std::size_t>(model.stop) < stop_names.size(), "stop");
   Reader::check(model.transform.is_sound(), "scale");
   for (const Side side : both_sides) {
     const ModelSide& own = model.sides[side];
-    Reader::check(is_bounded(own.rows, own.ids->size() + 1, layout.width()),
+    Reader::check(!model.predicts() || is_bounded(own.rows, own.ids->size() + 1, layout.width()),
                   name_of(side) + ".rows");
   }
 }
@@ -38,12 +44,26 @@ inline bool is_sound(const RowObjective& objective, const Model& /*model*/) {
          loss.limit > 0 && loss.slope > 0 && std::isfinite(loss.slope + objective.noise);
 }
 
+inline bool is_pattern(const Pattern& pattern, std::size_t rows, std::size_t items) {
+  const auto is_item = [&](std::uint32_t item) { return item < items; };
+  return pattern.starts.size() == rows + 1 && pattern.starts[0] == 0 &&
+         pattern.starts[rows] == pattern.items.size() &&
+         std::is_sorted(pattern.starts.begin(), pattern.starts.end()) &&
+         std::all_of(pattern.items.begin(), pattern.items.end(), is_item);
+}
+
 inline bool is_sound(const Pattern& rated, const Model& model) {
-  const std::size_t users = model.sides.users.count();
-  const auto is_item = [&](std::uint32_t item) { return item < model.sides.items.count(); };
-  return rated.starts.size() == users + 1 && rated.starts[users] == rated.items.size() &&
-         std::is_sorted(rated.starts.begin(), rated.starts.end()) &&
-         std::all_of(rated.items.begin(), rated.items.end(), is_item);
+  return !rated.items.empty() &&
+         is_pattern(rated, model.sides.users.count(), model.sides.items.count());
+}
+
+inline bool is_sound(const Relevance& relevance, const Model& model) {
+  const std::size_t items = model.sides.items.count();
+  return relevance.rank <= max_rank && relevance.prior_offset >= 0 &&
+         is_bounded(relevance.vectors, items, Relevance::width_for(relevance.rank)) &&
+         is_bounded(relevance.input_scales, items) && is_bounded(relevance.mainstream, items) &&
+         is_pattern(relevance.links, items, items) &&
+         is_bounded(relevance.link_weights, relevance.links.items.size());
 }
 
 inline bool is_sound(const PatternPrior& prior, const Model& model) {

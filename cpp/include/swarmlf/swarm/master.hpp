@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "swarmlf/archive/tensors.hpp"
+#include "swarmlf/archive/archive.hpp"
 #include "swarmlf/base/workers.hpp"
 #include "swarmlf/swarm/search.hpp"
 
@@ -30,6 +30,14 @@ class Study {
   virtual void pack(const Sink& sink) const = 0;
   /// Of the entries and their split, and the same on every instruction set.
   [[nodiscard]] virtual std::uint32_t fingerprint() const = 0;
+
+ protected:
+  template <class Inputs>
+  static void pack_inputs(Inputs inputs, const Sink& sink) {
+    Writer writer(format, version);
+    transfer(Fields<Writer>{writer}, inputs);
+    writer.write(sink);
+  }
 };
 
 class Master {

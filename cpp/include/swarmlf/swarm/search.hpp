@@ -67,12 +67,13 @@ class Search {
     return done() ? Stop::max_steps : Stop::cancelled;
   }
   [[nodiscard]] const Ranges& ranges() const { return ranges_; }
-  [[nodiscard]] double best_error() const { return swarm_.best_fitness(); }
 
   /// The best position if it gains more than `margin` of the first one's error, or else the first.
   [[nodiscard]] Settings best(double margin = 0) const {
-    const bool gained = best_error() < start_error_ * (1 - margin);
-    return gained ? settings_at(swarm_.best_position()) : start_;
+    return gains(margin) ? settings_at(swarm_.best_position()) : start_;
+  }
+  [[nodiscard]] double best_error(double margin = 0) const {
+    return gains(margin) ? swarm_.best_fitness() : start_error_;
   }
 
   /// The settings of this generation's trials.
@@ -105,6 +106,10 @@ class Search {
 
  private:
   static constexpr double least_gain = 1e-5;
+
+  [[nodiscard]] bool gains(double margin) const {
+    return swarm_.best_fitness() < start_error_ * std::max(1 - margin, 0.0);
+  }
 
   static double to_axis(const Range& range, double value) {
     return range.logarithmic ? std::log(value) : value;

@@ -30,6 +30,8 @@ def add_flags(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     check_table_output(options, options.model_file, *options.files)
     model = load_model(options)
+    if not model._fitted.core.predicts:
+        raise ValueError("a Ranker predicts no values: use `swarmlf recommend`")
     columns = [encode(ids) for ids in read_pairs(options.files, **reading_options(options))]
     users, items = (
         column.indices_in(model._fitted.labels[side].table)

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from swarmlf._cli import id_lists
-from swarmlf._cli.models import add_model_file, load_model
+from swarmlf._cli.models import add_model_file, add_order, load_model
 from swarmlf._cli.outputs import add_output, check_table_output, write_lists
 
 
@@ -11,7 +11,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add_model_file(parser)
     id_lists.add_id_flag(parser, "--user", "by default, every user; unknown ones are strangers")
     id_lists.add_list_flags(parser)
-    parser.add_argument("--include-rated", action="store_true", help="do not skip rated items")
+    add_order(parser)
     add_output(parser)
 
 
@@ -22,6 +22,7 @@ def run(options: Namespace) -> None:
     ranked = model.recommend(
         users,
         min(options.n, len(model.item_ids_)),
+        by=options.by,
         skip_rated=not options.include_rated,
         **id_lists.filters(options, "item", model.item_ids_),
     )

@@ -27,8 +27,9 @@ def run(options: Namespace) -> None:
     model = models.load_model(options)
     # A model that was saved without who rated what must not gain it unasked.
     include_rated = model._fitted.core.has_rated and not options.without_rated
+    include_lists = model._fitted.core.has_lists
     ratings = read_ratings(options.files, options)
     start = time.perf_counter()
     model.update(ratings, forget=options.forget)
     tell(f"{model}\nupdated in {time.perf_counter() - start:.2f} s")
-    models.save_model(model, output, include_rated=include_rated)
+    models.save_model(model, output, include_rated=include_rated, include_lists=include_lists)

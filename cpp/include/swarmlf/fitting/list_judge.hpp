@@ -1,0 +1,56 @@
+// Judges a rating solver's trials by their lists. The ranking part depends on the pattern alone, so
+// all trials share it, and differ in what they expect users to like.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "swarmlf/fitting/assemble.hpp"
+#include "swarmlf/fitting/list_test.hpp"
+#include "swarmlf/relevance/fit_relevance.hpp"
+
+namespace swarmlf::detail {
+
+/// Its users and items are in the problem's order.
+struct ListJudge {
+  ListTest test;
+  Relevance relevance;
+
+  static ListJudge of(const Problem& problem, const Workers& workers) {
+    const PerSide<RowRange>& rows = problem.matrix.rows;
+    const auto to_pair = [&](const Entry& entry) {
+      return Pair(entry.user, static_cast<std::uint32_t>(entry.item - rows.items.begin));
+    };
+    const float mean = problem.transform.inward(problem.transform.mean);
+    std::vector<Pair> held_out;
+    for (const Entry& entry : problem.matrix.tiles.of(Part::validation)) {
+      if (entry.value >= mean) held_out.push_back(to_pair(entry));
+    }
+    require(!held_out.empty(), "objective='ndcg' needs a validation entry at or above the mean");
+    const std::span<const Entry> training = problem.matrix.tiles.of(Part::training);
+    const auto pair = [&](std::size_t at) { return to_pair(training[at]); };
+    const ListTest test = ListTest::of(rows.users.size(), training.size(), pair, held_out, workers);
+    return {.test = test,
+            .relevance = fit_relevance(test.training, rows.items.size(), {}, workers)};
+  }
+
+  [[nodiscard]] double error(const Problem& problem, const Solution& solution,
+                             const Workers& workers) const {
+    const RowRange items = problem.matrix.rows.items;
+    const Liking liking{.rows = solution.rows.slice(items.begin, items.end),
+                        .transform = problem.transform,
+                        .noise = solution.objective.noise};
+    return test.error(relevance, liking, solution.rows, workers);
+  }
+};
+
+template <class Archive>
+void transfer(const Fields<Archive>& field, ListJudge& judge) {
+  auto& [test, relevance] = judge;
+  field("judge.test", test);
+  field("judge", relevance);
+}
+
+}  // namespace swarmlf::detail

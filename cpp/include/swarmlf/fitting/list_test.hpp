@@ -1,0 +1,94 @@
+// What a trial's lists are judged on: the training pattern, and what some users wanted beyond it.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <optional>
+#include <vector>
+
+#include "swarmlf/archive/checksum.hpp"
+#include "swarmlf/base/buckets.hpp"
+#include "swarmlf/model/queries.hpp"
+#include "swarmlf/relevance/list_metrics.hpp"
+
+namespace swarmlf::detail {
+
+struct ListTest {
+  static constexpr std::size_t length = 10;
+
+  Pattern training;
+  WantedItems wanted;
+
+  /// Of `count` training pairs `pair(at)`, and the relevant pairs that were held out.
+  template <class MakePair>
+  static ListTest of(std::size_t users, std::size_t count, const MakePair& pair,
+                     std::vector<Pair> held_out, const Workers& workers) {
+    Array<std::uint32_t> items(count);
+    const Array<std::uint64_t> starts = sort_into_buckets(
+        count, users, [&](std::size_t at) { return pair(at).first; },
+        [&](std::size_t at, std::uint64_t position) { items[position] = pair(at).second; },
+        workers);
+    keep_some_users(held_out, users);
+    std::sort(held_out.begin(), held_out.end());
+    return {.training = {.starts = starts, .items = items}, .wanted = WantedItems::of(held_out)};
+  }
+
+  /// 1 − NDCG. `user_rows` are the users' factors, for `liking`.
+  [[nodiscard]] double error(const Relevance& relevance, const std::optional<Liking>& liking,
+                             const ConstMatrix& user_rows, const Workers& workers) const {
+    std::vector<Asker> askers;
+    askers.reserve(wanted.users.size());
+    for (const std::uint32_t user : wanted.users) {
+      askers.push_back({.row = liking ? user_rows.row(user) : nullptr,
+                        .history = training.of(user),
+                        .skipped = training.of(user)});
+    }
+    std::vector<std::uint32_t> all(relevance.vectors.rows());
+    std::iota(all.begin(), all.end(), 0);
+    const RelevanceQueries queries{.askers = askers, .relevance = relevance, .liking = liking};
+    const Ranking lists = top_n(queries, relevance.vectors, all, length, workers);
+    return 1 - list_metrics(lists, wanted.items, all.size()).ndcg;
+  }
+
+  /// The share of the error that the best of many trials gains by luck. Among a few users, one
+  /// list's luck is enough.
+  [[nodiscard]] double lucky_gain() const {
+    const auto users = static_cast<double>(wanted.users.size());
+    return constants::lucky_ndcg / std::sqrt(users) + 1 / users;
+  }
+
+  [[nodiscard]] std::uint32_t fingerprint() const {
+    std::uint32_t sum = crc32(bytes_of(wanted.users.data(), wanted.users.size()));
+    for (const Pattern* pattern : {&training, &wanted.items}) {
+      sum = crc32(bytes_of(pattern->starts.data(), pattern->starts.size()), sum);
+      sum = crc32(bytes_of(pattern->items.data(), pattern->items.size()), sum);
+    }
+    return sum;
+  }
+
+ private:
+  /// Keeps the pairs of evenly spaced users.
+  static void keep_some_users(std::vector<Pair>& pairs, std::size_t users) {
+    std::vector<std::size_t> place(users, 0);
+    for (const Pair& pair : pairs) place[pair.first] = 1;
+    std::partial_sum(place.begin(), place.end(), place.begin());
+    const std::size_t stride = place.back() / (constants::most_judged_users + 1) + 1;
+    std::erase_if(pairs, [&](const Pair& pair) { return place[pair.first] % stride != 0; });
+  }
+};
+
+template <class Archive>
+void transfer(const Fields<Archive>& field, ListTest& test) {
+  auto& [training, wanted] = test;
+  auto& [users, items] = wanted;
+  field("training.starts", training.starts);
+  field("training.items", training.items);
+  field("wanted.users", users);
+  field("wanted.starts", items.starts);
+  field("wanted.items", items.items);
+}
+
+}  // namespace swarmlf::detail

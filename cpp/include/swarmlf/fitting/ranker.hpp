@@ -1,0 +1,132 @@
+// Fitting a Ranker: a search on held-out NDCG, and then the ranking model of all entries.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "swarmlf/fitting/control.hpp"
+#include "swarmlf/fitting/division.hpp"
+#include "swarmlf/fitting/ranker_study.hpp"
+#include "swarmlf/model/model.hpp"
+
+namespace swarmlf::detail {
+
+/// An entry whose value is 0 or less says that nothing happened, or nothing good.
+inline Ratings events_of(const Ratings& data, const Workers& workers) {
+  const auto is_event = [](double value) { return value > 0; };
+  if (std::all_of(data.values().begin(), data.values().end(), is_event)) return data;
+  std::vector<std::size_t> events;
+  for (std::size_t at = 0; at < data.size(); ++at) {
+    if (is_event(data.values()[at])) events.push_back(at);
+  }
+  require(!events.empty(), "a Ranker learns from entries whose value is above 0, and none is");
+  return data.take(events, workers);
+}
+
+class RankerFit {
+ public:
+  RankerFit(const Ratings& data, const RankerOptions& options, const Control& control)
+      : options_(options),
+        control_(control),
+        workers_(control.threads, control.cancelled),
+        log_(control.on_progress),
+        division_(divide(events_of(data, workers_))) {}
+
+  Model run(const Ranges& ranges, const SearchOptions& swarm) {
+    Model model;
+    model.stop = Stop::converged;
+    const Settings position = ranges.empty() ? Settings() : search(ranges, swarm, model);
+    const RelevanceSettings chosen = with_settings(options_, position).relevance();
+    const Ratings& learnt = division_.learnable;
+    if (!model.relevance) {
+      model.relevance =
+          fit_relevance(learnt.pattern(), learnt.count(Side::items), chosen, workers_);
+    }
+    model.kind = RankerOptions::kind;
+    model.settings = settings_of(options_);
+    model.tuned = {{"rank", chosen.rank},
+                   {"reg", chosen.reg},
+                   {"link_weight", chosen.link_weight},
+                   {"novelty", chosen.novelty}};
+    model.transform = {.mean = 1, .bounds = {1, 1}};
+    model.history = log_.history();
+    model.tuned_entries = learnt.size();
+    for (const Side side : both_sides) model.sides[side].ids = learnt.ids(side).table;
+    model.rated = learnt.pattern();
+    return model;
+  }
+
+ private:
+  [[nodiscard]] Division divide(const Ratings& events) const {
+    if (control_.validation == nullptr) {
+      return Division::at_random(events, options_.validation_fraction, options_.random_state,
+                                 workers_);
+    }
+    return Division::given(events, events_of(*control_.validation, workers_),
+                           control_.train_on_validation, workers_);
+  }
+
+  /// Empty if nothing is held out.
+  [[nodiscard]] std::optional<ListTest> make_test() const {
+    const Ratings& entries = division_.entries;
+    std::vector<Pair> training;
+    std::vector<Pair> held_out;
+    training.reserve(entries.size());
+    for (std::size_t at = 0; at < entries.size(); ++at) {
+      (division_.held_out(at) ? held_out : training)
+          .emplace_back(entries.ids(Side::users).indices[at], entries.ids(Side::items).indices[at]);
+    }
+    if (held_out.empty()) return std::nullopt;
+    const auto pair = [&](std::size_t at) { return training[at]; };
+    return ListTest::of(entries.count(Side::users), training.size(), pair, held_out, workers_);
+  }
+
+  [[nodiscard]] RelevanceBasis make_basis(const ListTest& test, const Ranges& ranges) const {
+    std::size_t rank = options_.relevance().rank;
+    for (const auto& [name, range] : ranges) {
+      if (name == "rank") rank = static_cast<std::size_t>(range.high);
+    }
+    return RelevanceBasis::of(test.training, division_.entries.count(Side::items), rank, workers_);
+  }
+
+  /// Returns the best position, and tells `model` how the search went. A cancelled one also leaves
+  /// it the ranking model of the training entries, which takes moments.
+  Settings search(const Ranges& ranges, const SearchOptions& swarm, Model& model) {
+    Search search(ranges, swarm, options_.random_state);
+    const std::optional<ListTest> test = make_test();
+    if (!test) return {};
+    const auto study = std::make_shared<RankerStudy>(RankerInputs{
+        .settings = settings_of(options_), .basis = make_basis(*test, ranges), .test = *test});
+    Master master(
+        search, study, [&](const Settings& at) { return study->run(at, workers_); }, log_);
+    // Only a search that starts from the usual settings can fall back on them.
+    const double margin = std::isnan(ranges.front().second.start) ? 0 : test->lucky_gain();
+    try {
+      control_.conduct(master);
+      model.stop = search.stop();
+    } catch (const Cancelled&) {
+      model.stop = Stop::cancelled;
+      model.relevance = study->relevance_at(search.best(margin), control_.threads);
+    }
+    model.validation_error = search.best_error(margin);
+    return search.best(margin);
+  }
+
+  RankerOptions options_;
+  const Control& control_;
+  Workers workers_;
+  Log log_;
+  Division division_;
+};
+
+inline Model fit_model(const Ratings& data, const RankerOptions& options, const Control& control) {
+  return RankerFit(data, options, control).run(options.ranges(), options);
+}
+
+}  // namespace swarmlf::detail

@@ -1,0 +1,29 @@
+// One row of a sparse matrix times a dense one.
+
+/// Covers the columns from `column` with the widest blocks that registers hold.
+template <std::size_t Packs>
+void sum_columns(std::span<const std::uint32_t> picked, const float* weights, const float* rows,
+                 std::size_t width, std::size_t column, float* out) {
+  for (; column + Packs * lanes <= width; column += Packs * lanes) {
+    Pack sums[Packs];
+#pragma GCC unroll 8
+    for (Pack& sum : sums) sum = splat(0);
+    for (const std::uint32_t index : picked) {
+      const float* row = rows + index * width + column;
+      const Pack weight = splat(weights[index]);
+#pragma GCC unroll 8
+      for (std::size_t k = 0; k < Packs; ++k) {
+        sums[k] = add_product(weight, load(row + k * lanes), sums[k]);
+      }
+    }
+#pragma GCC unroll 8
+    for (std::size_t k = 0; k < Packs; ++k) store(out + column + k * lanes, sums[k]);
+  }
+  if constexpr (Packs > 1) sum_columns<Packs / 2>(picked, weights, rows, width, column, out);
+}
+
+/// out = Σ weights[i] · rows[i], over the i in `picked`.
+inline void sum_rows(std::span<const std::uint32_t> picked, const float* weights, const float* rows,
+                     std::size_t width, float* out) {
+  sum_columns<8 / parts>(picked, weights, rows, width, 0, out);
+}

@@ -1,0 +1,59 @@
+// A rating model's ranking part is made when a list is first asked for, from who rated what.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "swarmlf/model/model.hpp"
+#include "swarmlf/relevance/fit_relevance.hpp"
+#include "swarmlf/relevance/variants.hpp"
+
+namespace swarmlf::detail {
+
+/// Null if it has not been made.
+inline const Relevance* made_relevance(const Model& model) {
+  return model.relevance ? &*model.relevance : model.lazy_relevance.items.peek();
+}
+
+/// The model that ranks the ids of `side`.
+inline const Relevance& relevance_of(const Model& model, Side side, const Workers& workers) {
+  if (side == Side::items && model.relevance) return *model.relevance;
+  require(model.rated.has_value(),
+          std::string("this model was saved without who rated what, which that needs: ") +
+              (model.predicts() ? "pass by='highest' for a list, or " : "") +
+              "update it with its data");
+  return model.lazy_relevance[side].get([&] {
+    if (side == Side::items) {
+      return fit_relevance(*model.rated, model.sides.items.count(), {}, workers);
+    }
+    return with_sides_swapped(relevance_of(model, Side::items, workers), *model.rated, workers);
+  });
+}
+
+/// Makes the ranking part now, so that it is saved with the model and no request waits for it.
+inline void prepare_lists(const Model& model, const Workers& workers = {}) {
+  relevance_of(model, Side::items, workers);
+}
+
+/// Empty for an unknown user, and for all in a model without who rated what.
+inline std::span<const std::uint32_t> history_of(const Model& model, std::uint32_t user) {
+  if (!model.rated || user >= model.sides.users.count()) return {};
+  return model.rated->of(user);
+}
+
+/// The model as a file holds it. Without who rated what, this is the last chance to make the
+/// ranking part. A Ranker is nothing without that part, so it always keeps it.
+inline Model for_saving(Model model, bool include_rated, bool include_lists) {
+  if (!include_lists && model.predicts()) {
+    model.relevance.reset();
+  } else if (model.rated && !include_rated) {
+    model.relevance = without_rare_items(relevance_of(model, Side::items, {}), *model.rated);
+  } else if (const Relevance* made = made_relevance(model)) {
+    model.relevance = *made;
+  }
+  if (!include_rated) model.rated.reset();
+  return model;
+}
+
+}  // namespace swarmlf::detail

@@ -1,0 +1,102 @@
+// How often two items have the same user: G = Xᵀ diag(w) X, for the 0/1 pattern X.
+// G has items² cells, so it is only ever applied, or read a row at a time.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "swarmlf/base/buckets.hpp"
+#include "swarmlf/data/ratings.hpp"
+#include "swarmlf/linalg/dense.hpp"
+
+namespace swarmlf::detail {
+
+class Cooccurrence {
+ public:
+  Cooccurrence(Pattern pattern, std::size_t items, const Workers& workers)
+      : by_user_(std::move(pattern)), by_item_(transposed(by_user_, items, workers)) {
+    weigh_users();
+    diagonal_ = Array<float>(items);
+    for_rows({0, items}, workers, [&](std::size_t item) {
+      double sum = 0;
+      for (const std::uint32_t user : by_item_.of(item)) sum += weights_[user];
+      diagonal_[item] = static_cast<float>(sum);
+    });
+  }
+
+  [[nodiscard]] std::size_t users() const { return by_user_.starts.size() - 1; }
+  [[nodiscard]] std::size_t items() const { return diagonal_.size(); }
+  [[nodiscard]] std::size_t users_of(std::size_t item) const { return by_item_.of(item).size(); }
+  [[nodiscard]] const Array<float>& diagonal() const { return diagonal_; }
+
+  /// product = G · diag(scales) · rows. `user_sums` is scratch, with a row for each user.
+  void multiply(const float* scales, const Matrix& rows, Matrix& user_sums, Matrix& product,
+                const Workers& workers) const {
+    sum_partners(by_user_, scales, rows, user_sums, workers);
+    sum_partners(by_item_, weights_.data(), user_sums, product, workers);
+  }
+
+  /// Calls `add(other, weight)` for the terms of G's row for `item`, its diagonal included. Of a
+  /// user with more than `limit` items it takes evenly spaced ones, so that the work is at most
+  /// `limit` for each entry.
+  template <class Add>
+  void visit_row(std::size_t item, std::size_t limit, const Add& add) const {
+    for (const std::uint32_t user : by_item_.of(item)) {
+      const auto others = by_user_.of(user);
+      const std::size_t stride = (others.size() + limit - 1) / limit;
+      const float weight = weights_[user];
+      for (std::size_t at = item % stride; at < others.size(); at += stride) {
+        add(others[at], weight);
+      }
+    }
+  }
+
+ private:
+  static Pattern transposed(const Pattern& pattern, std::size_t items, const Workers& workers) {
+    const std::size_t entries = pattern.items.size();
+    Array<std::uint32_t> owners(entries);
+    for_rows({0, pattern.starts.size() - 1}, workers, [&](std::size_t user) {
+      std::fill_n(owners.data() + pattern.starts[user], pattern.of(user).size(),
+                  static_cast<std::uint32_t>(user));
+    });
+    Array<std::uint32_t> users(entries);
+    const Array<std::uint64_t> starts = sort_into_buckets(
+        entries, items, [&](std::size_t at) { return pattern.items[at]; },
+        [&](std::size_t at, std::uint64_t position) { users[position] = owners[at]; }, workers);
+    return {.starts = starts, .items = users};
+  }
+
+  static void sum_partners(const Pattern& pattern, const float* weights, const Matrix& from,
+                           Matrix& to, const Workers& workers) {
+    constexpr std::size_t grain = 64;  // small, because a few rows hold most of the entries
+    workers.for_ranges(to.rows(), grain, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t row = begin; row < end; ++row) {
+        kernels::active().sum_rows(pattern.of(row), weights, from.row(0), from.width, to.row(row));
+      }
+    });
+  }
+
+  /// w ∝ 1 / √n for a user with n items, who would otherwise count n² times. The average entry
+  /// has the weight 1.
+  void weigh_users() {
+    const auto root = [&](std::size_t user) {
+      return std::sqrt(static_cast<double>(by_user_.of(user).size()));
+    };
+    double roots = 0;
+    for (std::size_t user = 0; user < users(); ++user) roots += root(user);
+    const double level = static_cast<double>(by_user_.items.size()) / roots;
+    weights_ = Array<float>(users());
+    for (std::size_t user = 0; user < users(); ++user) {
+      weights_[user] = static_cast<float>(level / std::max(root(user), 1.0));
+    }
+  }
+
+  Pattern by_user_;
+  Pattern by_item_;
+  Array<float> weights_;
+  Array<float> diagonal_;
+};
+
+}  // namespace swarmlf::detail
