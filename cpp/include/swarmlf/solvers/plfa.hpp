@@ -99,7 +99,7 @@ class Plfa {
     RegPath path(training_, constants::plfa_first_reg_share, options_.reg_decay);
     for (generation_ = 1; generation_ <= options_.max_generations; ++generation_) {
       swarm.tell(run_generation(swarm.ask()));
-      if (std::isfinite(generation_error_) && !path.advance(generation_error_))
+      if (std::isfinite(generation_error_) && !path.advance(generation_error_, unblended_error_))
         return Stop::converged;
     }
     return Stop::max_steps;
@@ -145,7 +145,7 @@ class Plfa {
       });
     }
     std::vector<double> fitness(positions.size(), worst_error);
-    generation_error_ = worst_error;
+    generation_error_ = unblended_error_ = worst_error;
     for (std::size_t turn = 0; turn < order.size(); ++turn) {
       const std::size_t particle = order[turn];
       const bool last = turn + 1 == order.size();
@@ -156,6 +156,7 @@ class Plfa {
       double error = take_sweep(rate, last);
       fitness[particle] = error;
       if (std::isfinite(error) && (last || !options_.anneal)) {
+        unblended_error_ = std::min(unblended_error_, error);
         error = training_.consider(error, {{"learning_rate", rate_scale_ * rate},
                                            {"min_rate", rate_scale_ * options_.min_rate},
                                            {"max_rate", rate_scale_ * options_.max_rate},
@@ -218,6 +219,7 @@ class Plfa {
   double rate_scale_ = 1;  ///< multiplies every rate, and halves whenever a sweep diverges
   int generation_ = 0;     ///< 0 in the final sweeps
   double generation_error_ = worst_error;
+  double unblended_error_ = worst_error;
   int sweeps_since_prior_ = 0;
 };
 

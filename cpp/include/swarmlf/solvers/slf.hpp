@@ -77,11 +77,12 @@ class Slf {
       const bool moved = take_step(objective);
       const bool warmed_up = step >= steps_without_prior();
       if (warmed_up) training_.advance_prior();
-      const double error = judge(step, !moved || step == options_.max_steps);
+      const double unblended_error = training_.error_or(std::sqrt(loss_ / state_.entry_count()));
+      const double error = judge(unblended_error, step, !moved || step == options_.max_steps);
       if (!std::isfinite(error)) return Stop::diverged;
       training_.report({{"cg_iterations", iterations}, {"objective", objective}}, error);
       if (!moved) return Stop::stalled;
-      if (warmed_up && !follow_path(error)) return Stop::converged;
+      if (warmed_up && !follow_path(error, unblended_error)) return Stop::converged;
     }
     return Stop::max_steps;
   }
@@ -128,9 +129,8 @@ class Slf {
     return false;
   }
 
-  /// Measures the factors, and keeps them if they are the best.
-  double judge(int step, bool is_last) {
-    const double error = training_.error_or(std::sqrt(loss_ / state_.entry_count()));
+  /// Keeps the factors if they are the best, and returns their error after blending.
+  double judge(double error, int step, bool is_last) {
     if (training_.is_fresh()) {
       return training_.consider(error, {{"damping", options_.damping}, {"max_steps", step}});
     }
@@ -142,10 +142,10 @@ class Slf {
   }
 
   /// Moves λ on. Returns false when more steps would not help.
-  bool follow_path(double error) {
+  bool follow_path(double error, double unblended_error) {
     if (!path_) return true;
     const float limit = state_.objective().loss().limit;
-    if (!path_->advance(error)) return false;
+    if (!path_->advance(error, unblended_error)) return false;
     if (state_.objective().loss().limit != limit) loss_ = system_.linearise_loss();
     return true;
   }

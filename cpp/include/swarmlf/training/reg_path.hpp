@@ -17,7 +17,8 @@ class RegPath {
         open_(std::isnan(training.options().reg)),
         share_(first_share),
         decay_(decay),
-        patience_(rounds_to_wait(), training.options().tol, training.plateau()) {
+        patience_(rounds_to_wait(), training.options().tol, training.plateau()),
+        unblended_patience_(patience_) {
     if (training.options().trains_for_mae()) {
       share_ *= constants::robust_path_widening;
       decay_ *= decay;
@@ -25,14 +26,17 @@ class RegPath {
     apply();
   }
 
-  /// Takes the error after a round of training. Returns false when another round would not help.
-  bool advance(double error) {
+  /// Takes the errors after a round of training. Returns false when another round would not help.
+  bool advance(double error, double unblended_error) {
     // Too large a λ also holds the error on the plateau, so λ must come down before that counts.
     if (open_ && share_ <= constants::nominal_reg_share) {
       if (!training_.validating()) return false;
       patience_.leave_plateau();
+      unblended_patience_.leave_plateau();
     }
-    if (patience_.exhausted(error)) return false;
+    // The blend can make up for factors that are still growing, and so hide their progress.
+    const bool still_learning = !unblended_patience_.exhausted(unblended_error);
+    if (patience_.exhausted(error) && !still_learning) return false;
     if (training_.validating()) training_.state().objective().follow_noise(error);
     const bool gaining_fast = error < constants::large_gain * previous_error_;
     previous_error_ = error;
@@ -58,6 +62,7 @@ class RegPath {
   double share_;  ///< of the noise edge
   double decay_;
   Patience patience_;
+  Patience unblended_patience_;
   double previous_error_ = 0;
 };
 
