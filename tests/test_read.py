@@ -1,13 +1,13 @@
 """Delimited text: the sample files, other spellings of one table, and what must be refused."""
 
 import json
-import re
 import warnings
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from swarmlf import split
 from swarmlf._files import read, read_pairs
 
 INPUTS = Path(__file__).parent / "inputs"
@@ -244,9 +244,16 @@ def test_times_are_kept_only_if_all_are_clear(tmp_path, header, cells, times):
     np.testing.assert_array_equal(ratings.times, times)
 
 
-def test_source_says_why_times_were_skipped():
-    source = read(INPUTS / "dates-ambiguous.csv").source
-    assert re.search("skipped the times: .*day and month cannot be told apart", source)
+def test_a_split_says_why_times_were_skipped():
+    ratings = read(INPUTS / "dates-ambiguous.csv")
+    for part in (ratings, ratings[:2], ratings + ratings):
+        with pytest.raises(ValueError, match="day and month cannot be told apart"):
+            split(part, (0.5, 0.5), by="time")
+
+
+def test_repeated_events_can_be_counted(tmp_path):
+    ratings = read(saved(tmp_path, "user,item\n1,10\n2,10\n1,10\n"), duplicates="sum")
+    assert entries(ratings) == [("1", "10", 2), ("2", "10", 1)]
 
 
 @pytest.mark.parametrize(

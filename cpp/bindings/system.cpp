@@ -16,6 +16,12 @@ void bind_system(py::module_& module) {
     const GroupLimits limits = GroupLimits::read(root);
     return py::make_tuple(limits.cores, limits.bytes);
   });
+  module.def(
+      "start_team",
+      [](int threads) {
+        Workers(threads).for_each(static_cast<std::size_t>(threads), [](std::size_t) {});
+      },
+      ReleaseGil());
   module.def("release_threads", release_threads);
   py::classh<OutputFile>(module, "OutputFile")
       .def(py::init([](const std::filesystem::path& path) {

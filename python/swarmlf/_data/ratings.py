@@ -65,9 +65,9 @@ class Ratings:
         self.source: str = ""
 
     @classmethod
-    def _wrap(cls, core: _core.Ratings, times: NDArray[Any] | None) -> Self:
+    def _wrap(cls, core: _core.Ratings, times: NDArray[Any] | None, source: str = "") -> Self:
         ratings = cls.__new__(cls)
-        ratings._core, ratings.times, ratings.source = core, times, ""
+        ratings._core, ratings.times, ratings.source = core, times, source
         return ratings
 
     @classmethod
@@ -98,7 +98,7 @@ class Ratings:
             return NotImplemented
         times = joined((self.times, len(self)), (newer.times, len(newer)))
         core, _, _, kept = self._core.followed_by(newer._core)
-        return self._wrap(core, _kept(times, kept))
+        return self._wrap(core, _kept(times, kept), newer.source or self.source)
 
     def __getitem__(self, selection: Any) -> "Ratings":
         """The entries chosen by a slice, a mask or positions."""
@@ -107,7 +107,7 @@ class Ratings:
         core = self._core.take(positions)
         if len(core) != len(positions):
             raise ValueError("a selection of entries cannot name one of them twice")
-        return self._wrap(core, times)
+        return self._wrap(core, times, self.source)
 
     __iter__ = None  # Indexing must not make it look like a sequence of entries.
 

@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from swarmlf._data.tables import HEAD_ROWS, Frame, Kind, Table
+from swarmlf._files.exiting import delaying_exit
 
 
 class Parquet(Table):
@@ -15,11 +16,13 @@ class Parquet(Table):
         with self._open() as file:
             super().__init__(file.schema_arrow.names)
 
+    @delaying_exit()
     def load(self, kinds: dict[int, Kind]) -> list[Any]:
         names = [self.names[position] for position in kinds]
         with self._open() as file:
             return list(_with_periods(file.read(names).select(names)).columns)
 
+    @delaying_exit()
     def first_cells(self, position: int) -> Any:
         with self._open() as file:
             batch = next(file.iter_batches(HEAD_ROWS, columns=[self.names[position]]), None)
@@ -33,6 +36,7 @@ class Parquet(Table):
         return pq.ParquetFile(pa.BufferReader(source) if isinstance(source, bytes) else source)
 
 
+@delaying_exit()
 def feather(data: bytes) -> Table:
     """A Feather file, or an Arrow stream."""
     from pyarrow.feather import read_table

@@ -14,6 +14,7 @@ from swarmlf._data.cells import empty_as_null, is_text, text_column
 from swarmlf._data.columns import Columns
 from swarmlf._data.tables import Kind, Table
 from swarmlf._files import layout, spreadsheet
+from swarmlf._files.exiting import delaying_exit
 from swarmlf._files.layout import Record
 from swarmlf._files.source import EmptyError, line_at
 
@@ -98,6 +99,7 @@ class Delimited(Table):
                 row.cells.extend([""] * (self._width - len(row.cells)))
             yield row
 
+    @delaying_exit()
     def _load_tidy(self, types: dict[int, Any]) -> list[Any] | None:
         """The columns, or None if pyarrow might read them otherwise than `_rows` does."""
         body, separator = memoryview(self._data)[self._start :], self._separator

@@ -12,6 +12,7 @@ import pyarrow.json
 
 from swarmlf._data.cells import empty_as_null, text_column, text_of
 from swarmlf._data.tables import HEAD_ROWS, Kind, Table
+from swarmlf._files.exiting import delaying_exit
 from swarmlf._files.source import EmptyError, line_at
 
 _ADVICE = 'from pandas, write it with to_json(orient="records", lines=True)'
@@ -30,6 +31,7 @@ class JsonLines(Table):
         head = [[text_of(record.get(name)) for name in names] for record in self._first]
         super().__init__(names, head)
 
+    @delaying_exit()
     def load(self, kinds: dict[int, Kind]) -> list[Any]:
         names = [self.names[position] for position in kinds]
         schema = pa.schema(zip(names, map(self._type_of, names, kinds.values()), strict=True))

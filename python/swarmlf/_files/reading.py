@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from swarmlf._data.columns import Columns
 from swarmlf._data.ratings import Ratings, assemble
 from swarmlf._files.paths import Paths, describe, naming
@@ -67,9 +65,8 @@ def read(
 
 def as_read(found: "Entries", notes: list[str], duplicates: str = "last") -> Ratings:
     """The ratings of a file or frame, with `notes` as their source."""
-    values = np.ones(len(found.users)) if found.values is None else found.values
     ratings, dropped = assemble(
-        found.users, found.items, values, times=found.times, duplicates=duplicates
+        found.users, found.items, found.values, times=found.times, duplicates=duplicates
     )
     if found.values is None:
         notes.append(EVENTS_NOTE)
@@ -78,8 +75,8 @@ def as_read(found: "Entries", notes: list[str], duplicates: str = "last") -> Rat
             "most pairs repeat, so the columns may not be user, item and value in that order; "
             "pass columns= to say which they are, or name them"
         )
-    counts = {"unknown values": dropped.unknown, "repeats of a pair": dropped.repeats}
-    notes += [f"{what} skipped: {count:,}" for what, count in counts.items() if count]
+    counts = {"unknown values skipped": dropped.unknown, "repeats of a pair": dropped.repeats}
+    notes += [f"{what}: {count:,}" for what, count in counts.items() if count]
     ratings.source = "; ".join(notes)
     dropped.warn()
     return ratings

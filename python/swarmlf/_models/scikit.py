@@ -9,7 +9,7 @@ class NotFittedError(ValueError, AttributeError):
     """The estimator has no model yet. Where scikit-learn is in use, it is its error too."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return NotFittedError, self.args
+        return _make, self.args
 
 
 @functools.cache
@@ -17,10 +17,13 @@ def _also(theirs: type) -> type[NotFittedError]:
     return type("NotFittedError", (NotFittedError, theirs), {"__module__": "swarmlf"})
 
 
-def not_fitted(estimator: object) -> NotFittedError:
+def _make(*args: Any) -> NotFittedError:
     exceptions = sys.modules.get("sklearn.exceptions")  # Whoever catches theirs has imported it.
-    error = _also(exceptions.NotFittedError) if exceptions else NotFittedError
-    return error(f"this {type(estimator).__name__} is not fitted yet: call fit first")
+    return (_also(exceptions.NotFittedError) if exceptions else NotFittedError)(*args)
+
+
+def not_fitted(estimator: object) -> NotFittedError:
+    return _make(f"this {type(estimator).__name__} is not fitted yet: call fit first")
 
 
 def regressor_tags() -> Any:

@@ -12,6 +12,7 @@ from swarmlf._data.arguments import ArgumentError, count_or_open
 from swarmlf._files.inputs import as_ratings
 from swarmlf._models.fitted import readable
 from swarmlf._models.settings import Configurable
+from swarmlf._openmp import brief_spinning
 
 Callback = Callable[[dict[str, Any]], object]
 
@@ -73,7 +74,7 @@ def open_session(
     if isinstance(validation, tuple) and len(validation) == 2:
         validation = as_ratings(*validation)
     held_out = None if validation is None else as_ratings(validation)._core
-    with ExitStack() as stack:
+    with brief_spinning(), ExitStack() as stack:
         listeners = [] if callback is None else [callback]
         if _someone_is_watching() if progress is None else progress:
             listeners.append(stack.enter_context(_progress_bar(name, 0 if progress else 0.5)))
