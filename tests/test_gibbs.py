@@ -145,6 +145,14 @@ def test_noise_levels_far_apart_are_trusted_only_if_validation_entries_say_so():
     assert Gibbs().fit(sample()[0]).best_params_["noise_weighting"] == 0.75
 
 
+def test_heavy_tailed_noise_earns_no_factors():
+    truth = low_rank(300, 200, 3)
+    train, test = observed(
+        truth + 0.2 * np.random.default_rng(0).standard_t(1.2, truth.shape), 0.25
+    )
+    assert rmse(Gibbs().fit(train).predict(test), truth[test.users, test.items]) < 0.35
+
+
 @pytest.mark.parametrize("shape", [(20, 10), (60, 40)])
 def test_pure_noise_is_predicted_as_well_as_by_the_mean(shape):
     ratios = []

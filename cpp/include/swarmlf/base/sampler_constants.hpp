@@ -24,12 +24,16 @@ inline constexpr double least_variance_share = 1e-4;
 inline constexpr double ridge_rate = 0.05;
 /// The least noise variance. Below it, the row solve would run out of digits.
 inline constexpr double least_noise = 1e-6;
+/// With outliers, a residual counts only up to this many deviations, lest it earn factors.
+inline constexpr double residual_cap = 4;
 /// The range of k. With less, a row that happens to fit its few entries would be trusted too far.
 inline constexpr double least_noise_shape = 6;
 inline constexpr double largest_noise_shape = 1000;
 /// This many pattern features gain 0.1–0.3% on small sets. On large ones they cost more than that.
 inline constexpr std::size_t wide_pattern = 128;
-inline constexpr std::size_t most_entries_for_wide_pattern = 300000;
+inline constexpr std::size_t most_work_for_wide_pattern = 500000;
+/// Work is counted in entries, and a row costs about as much as this many.
+inline constexpr std::size_t entries_like_a_row = 8;
 
 // The schedule
 
@@ -59,7 +63,7 @@ struct SamplingGoal {
 inline constexpr SamplingGoal validating_goal{
     .tolerance = 6e-3, .fewest_sweeps = 20, .most_sweeps = 60};
 inline constexpr SamplingGoal final_goal{
-    .tolerance = 2e-3, .fewest_sweeps = 40, .most_sweeps = 150};
+    .tolerance = 2e-3, .fewest_sweeps = 30, .most_sweeps = 150};
 
 // Intervals
 

@@ -57,7 +57,9 @@ inline Posterior in_order_of_ids(Posterior posterior, const Problem& problem) {
 /// The sampler can weigh more features than the other solvers, where they cost little time. The
 /// pattern has no more of them than its short side has rows.
 inline std::optional<std::size_t> pattern_width_for(const Ratings& data) {
-  if (data.size() > constants::most_entries_for_wide_pattern) return std::nullopt;
+  const std::size_t rows = data.count(Side::users) + data.count(Side::items);
+  const std::size_t work = data.size() + constants::entries_like_a_row * rows;
+  if (work > constants::most_work_for_wide_pattern) return std::nullopt;
   const std::size_t useful =
       plain_features + std::min(data.count(Side::users), data.count(Side::items));
   return std::min((useful + lanes - 1) / lanes * lanes, constants::wide_pattern);

@@ -34,12 +34,16 @@ inline Layout layout_for(const TiledMatrix& matrix, const CommonOptions& options
   return layout;
 }
 
-inline ObjectivePlan objective_for(const Problem& problem, const CommonOptions& options) {
+inline bool has_outliers(const Problem& problem) {
   const double deviation = std::max(1.0, problem.biases.deviation);
+  return problem.transform.reach() > constants::outlier_deviations * deviation;
+}
+
+inline ObjectivePlan objective_for(const Problem& problem, const CommonOptions& options) {
   return {.layout = layout_for(problem.matrix, options),
           .loss = static_cast<const LossSettings&>(options),
           .penalty = static_cast<const PenaltySettings&>(options),
-          .has_outliers = problem.transform.reach() > constants::outlier_deviations * deviation};
+          .has_outliers = has_outliers(problem)};
 }
 
 /// Below 1 where biases leave the factors unusually little to explain.

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "swarmlf/solvers/gibbs/draw_rows.hpp"
-#include "swarmlf/training/problem.hpp"
+#include "swarmlf/training/choices.hpp"
 
 namespace swarmlf::detail {
 
@@ -136,6 +136,7 @@ class Chain {
                         .colour = prior.colour.to_floats(),
                         .whiten = prior.whiten.to_floats(),
                         .overrelaxation = sweeps_ < plain_sweeps ? 0 : constants::overrelaxation,
+                        .robust = has_outliers(*problem_),
                         .seed = random_.next()};
     // Pieces of about equal work, and enough of them for many threads even where rows are few.
     const std::size_t grain =

@@ -8,6 +8,7 @@
 // That leaves the posterior as it is, and for α < 0 it crosses it in fewer sweeps.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -48,7 +49,8 @@ struct DrawRows {
   Matrix colour;
   Matrix whiten;
   double overrelaxation;
-  std::uint64_t seed;  ///< of this sweep; each row has its own stream, so threads change no bit
+  bool robust = false;  ///< whether outliers are kept from earning factors of their own
+  std::uint64_t seed;   ///< of this sweep; each row has its own stream, so threads change no bit
 
   /// Draws the rows in `range`, and adds to `block`.
   NoiseSums operator()(RowRange range, Matrix& rows, NoiseLevels& noise, Block& block) const {
@@ -62,28 +64,41 @@ struct DrawRows {
     RowSolver solver(penalty);
     Array<float> normals(2 * width);
     Array<float> draw(width);
-    std::vector<float> per_entry;  // weights, and then residuals
+    std::vector<float> weights;
+    std::vector<float> misses;
     NoiseSums sums;
     for (std::size_t at = 0; at < range.size(); ++at) {
       const std::size_t row = range.begin + at;
       const RowList list = lists.of(row, part);
-      Random random(seed, Stream::draws, row);
-      if (per_entry.size() < list.partners.size()) per_entry.resize(list.partners.size());
-      noise.weigh(row, list.partners, per_entry.data());
-      draw_normals(random, {normals.data(), solver.normals_for(list.partners.size())});
+      const std::size_t count = list.partners.size();
+      weights.resize(std::max(weights.size(), count));
+      misses.resize(weights.size());
       const RowEntries entries{.rows = white_partners.row(0),
                                .width = width,
                                .partners = list.partners,
                                .values = list.values.data(),
-                               .weights = per_entry.data()};
+                               .weights = weights.data()};
+      noise.weigh(row, list.partners, weights.data());
+      if (robust) {
+        residuals(entries, white.row(at), misses.data());
+        NoiseLevels::discount_outliers({misses.data(), count}, weights.data());
+      }
+
+      Random random(seed, Stream::draws, row);
+      draw_normals(random, {normals.data(), solver.normals_for(count)});
       solver.solve(entries, {.centre = centres.row(at),
                              .mean = means.row(at),
                              .normals = normals.data(),
                              .draw = draw.data()});
       overrelax(means.row(at), draw, white.row(at));
-      residuals(entries, white.row(at), per_entry.data());
-      block.noise_ratios[row] += static_cast<float>(
-          noise.draw_level(side, row, list.partners, per_entry.data(), random, sums));
+
+      residuals(entries, white.row(at), misses.data());
+      if (robust) {
+        noise.weigh(row, list.partners, weights.data());
+        NoiseLevels::cap_outliers({misses.data(), count}, weights.data());
+      }
+      const double ratio = noise.draw_level(side, row, list.partners, misses.data(), random, sums);
+      block.noise_ratios[row] += static_cast<float>(ratio);
     }
     multiply_rows(white.row(0), range.size(), colour, rows.row(range.begin));
     multiply_rows(means.row(0), range.size(), colour, block.rows.row(range.begin), Write::add);

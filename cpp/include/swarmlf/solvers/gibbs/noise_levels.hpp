@@ -69,6 +69,21 @@ class NoiseLevels {
     for (const std::uint32_t partner : partners) *weights++ = own * levels_[partner].weight;
   }
 
+  /// Lowers the weights of entries whose residuals lie far out, until they count as if at the cap.
+  static void discount_outliers(std::span<const float> residuals, float* weights) {
+    for (std::size_t at = 0; at < residuals.size(); ++at) {
+      const float square = residuals[at] * residuals[at];
+      if (weights[at] * square > squared_cap) weights[at] = squared_cap / square;
+    }
+  }
+
+  /// Pulls in such residuals to the cap. `weights` are as `weigh` gives them.
+  static void cap_outliers(std::span<float> residuals, const float* weights) {
+    for (std::size_t at = 0; at < residuals.size(); ++at) {
+      residuals[at] = std::min(std::abs(residuals[at]), std::sqrt(squared_cap / weights[at]));
+    }
+  }
+
   /// Draws a row's level given its residuals, and adds them to `sums`. Returns the conditional mean
   /// of 1/a.
   double draw_level(Side side, std::size_t row, std::span<const std::uint32_t> partners,
@@ -116,6 +131,9 @@ class NoiseLevels {
   }
 
  private:
+  static constexpr auto squared_cap =
+      static_cast<float>(constants::residual_cap * constants::residual_cap);
+
   struct Level {
     float precision = 1;  ///< a
     float weight = 1;     ///< a^γ
