@@ -15,12 +15,17 @@ import swarmlf
 from common import DATA_SETS, load, numbered, print_header, print_row
 
 LEVELS = (0.5, 0.9, 0.99)
-GROUPS = ("All entries", "The tenth of users with the fewest", "The tenth with the most")
+GROUPS = ("All entries", "Thinnest tenth of users", "Fullest tenth", "Unknown ids")
 
 
 def interval_score(low, high, values, level):
     misses = np.maximum(low - values, 0) + np.maximum(values - high, 0)
     return np.mean(high - low + 2 / (1 - level) * misses)
+
+
+def coverage(held):
+    """Percentages by level. Too few entries would say nothing."""
+    return ", ".join(f"{100 * level.mean():.1f}" for level in held) if held.shape[1] > 500 else ""
 
 
 def measure(entries, seed):
@@ -34,7 +39,9 @@ def measure(entries, seed):
 
     counts = np.bincount(train[0], minlength=entries[0].max() + 1)
     fewest, most = np.quantile(counts[counts > 0], [0.1, 0.9])
-    groups = [np.ones(len(users), bool), counts[users] <= fewest, counts[users] >= most]
+    own = counts[users]
+    thinnest, unknown = (own > 0) & (own <= fewest), ~model.known(users, items)
+    groups = [np.ones(len(users), bool), thinnest, own >= most, unknown]
 
     predicted = model.predict(users, items)
     ends = predicted + np.quantile(values - predicted, [[0.05], [0.95]])
@@ -55,7 +62,6 @@ if __name__ == "__main__":
         entries = numbered(load(name, options.data))
         splits = [measure(entries, seed) for seed in range(options.splits)]
         groups, held, scores = zip(*splits, strict=True)
-        shares = (np.hstack(held)[:, group].mean(axis=1) for group in np.hstack(groups))
+        cells = [coverage(np.hstack(held)[:, group]) for group in np.hstack(groups)]
         ours, one_width = np.mean(scores, axis=0)
-        cells = (", ".join(f"{100 * share:.1f}" for share in row) for row in shares)
         print_row(name, *cells, f"{ours / one_width - 1:+.1%}")
