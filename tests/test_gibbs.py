@@ -137,9 +137,9 @@ def test_it_recovers_a_noiseless_matrix_and_orders_the_factors():
     assert sizes[:3].min() > 20 * sizes[3:].max()
 
 
-def test_noise_levels_far_apart_are_trusted_only_if_validation_entries_say_so():
+def test_noise_levels_of_skewed_values_are_trusted_only_if_validation_entries_say_so():
     rng = np.random.default_rng(0)
-    train, _ = observed(np.exp(rng.normal(0, 1.3, 400) + rng.normal(0, 0.5, (100, 400))), 0.5)
+    train, _ = observed(np.exp(rng.uniform(-2, 2, 400) + rng.uniform(-0.8, 0.8, (100, 400))), 0.5)
     assert Gibbs(validation_fraction=0).fit(train).best_params_["noise_weighting"] < 0.5
     assert Gibbs().fit(train).best_params_["noise_weighting"] == 1
     assert Gibbs().fit(sample()[0]).best_params_["noise_weighting"] == 0.75
@@ -156,7 +156,7 @@ def test_heavy_tailed_noise_earns_no_factors():
 @pytest.mark.parametrize("shape", [(20, 10), (60, 40)])
 def test_pure_noise_is_predicted_as_well_as_by_the_mean(shape):
     ratios = []
-    for seed in range(4):
+    for seed in range(10):
         train, test = observed(np.random.default_rng(seed + 1).normal(size=shape), 0.5, seed)
         error = Gibbs(sweeps=40).fit(train).evaluate(test)["rmse"]
         ratios.append(error / rmse(train.values.mean(), test.values))

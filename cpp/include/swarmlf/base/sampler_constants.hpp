@@ -37,9 +37,9 @@ inline constexpr std::size_t entries_like_a_row = 8;
 
 // The schedule
 
-/// γ is this over the variance of the log noise levels, from the best on skewed values to the best
-/// on stars. Under wide weights, a chain takes what it has not fitted for noise, and never fits it.
-inline constexpr double weighting_scale = 0.27;
+/// γ is this over the squared skewness of the values, from the best on response times to the best
+/// on stars. On skewed values a chain takes the large ones for noise, and never fits them.
+inline constexpr double weighting_scale = 0.55;
 inline constexpr double cautious_weighting = 0.25;
 inline constexpr double usual_weighting = 0.75;
 /// Below this γ, validation entries judge 1 beside it. Above, they judge half of it.

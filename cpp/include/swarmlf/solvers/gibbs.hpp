@@ -27,7 +27,7 @@ class Sampler {
         held_out_(problem.matrix, workers),
         lists_(problem.matrix.tiles, problem.matrix.row_count(), workers),
         run_(Chain(problem, lists_, checked_rank(options.rank > 0 ? options.rank : first_rank),
-                   options.noise_weighting, options.random_state),
+                   first_weighting(), options.random_state),
              [this](const Chain& chain, const Block& block) { report(chain, block); }) {
     run_.chain.observe(Part::training, problem.features, workers);
   }
@@ -84,6 +84,11 @@ class Sampler {
     return rank;
   }
 
+  [[nodiscard]] double first_weighting() const {
+    if (!std::isnan(options_.noise_weighting)) return options_.noise_weighting;
+    return weighting_for(problem_.matrix.tiles.of(Part::training), workers_);
+  }
+
   [[nodiscard]] bool validating() const {
     return chain().part == Part::training && !problem_.matrix.tiles.of(Part::validation).empty();
   }
@@ -118,8 +123,8 @@ class Sampler {
            average().weakest_variance > enough;
   }
 
-  /// `rival` repeats the last block under a weighting far from the one that the noise levels
-  /// suggest, and takes over if it predicts clearly better.
+  /// `rival` repeats the last block under a weighting far from the first one, and takes over if it
+  /// predicts clearly better.
   void try_another_weighting(Run rival) {
     if (!std::isnan(options_.noise_weighting) || !validating()) return;
     const double suggested = chain().noise.weighting();

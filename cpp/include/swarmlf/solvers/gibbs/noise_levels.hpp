@@ -14,6 +14,7 @@
 
 #include "swarmlf/base/distributions.hpp"
 #include "swarmlf/base/sampler_constants.hpp"
+#include "swarmlf/base/workers.hpp"
 #include "swarmlf/data/sides.hpp"
 
 namespace swarmlf::detail {
@@ -21,31 +22,40 @@ namespace swarmlf::detail {
 /// Sums over the rows of one side, with their residuals e.
 struct NoiseSums {
   double entries = 0;
-  double levelled = 0;     ///< Σ a c e²
-  double weighted = 0;     ///< Σ (a c)^γ e²
-  double logs = 0;         ///< Σ n log a
-  double log_squares = 0;  ///< Σ n (log a)²
-  double excess = 0;       ///< Σ w · a row's estimate of the variance of 1/a
-  double evidence = 0;     ///< Σ w
+  double levelled = 0;  ///< Σ a c e²
+  double weighted = 0;  ///< Σ (a c)^γ e²
+  double excess = 0;    ///< Σ w · a row's estimate of the variance of 1/a
+  double evidence = 0;  ///< Σ w
 
   void add(const NoiseSums& part) {
     entries += part.entries;
     levelled += part.levelled;
     weighted += part.weighted;
-    logs += part.logs;
-    log_squares += part.log_squares;
     excess += part.excess;
     evidence += part.evidence;
   }
 };
 
+/// The γ to start from: the usual one, or less for skewed values, whose noise grows with them.
+inline double weighting_for(std::span<const Entry> entries, const Workers& workers) {
+  // The values are standardised, so their mean cube is their skewness.
+  const auto cubes = [&](std::size_t begin, std::size_t end) {
+    double sum = 0;
+    for (const Entry& entry : entries.subspan(begin, end - begin))
+      sum += entry.value * entry.value * entry.value;
+    return sum;
+  };
+  const double skewness =
+      workers.sum(entries.size(), entry_grain, cubes) / static_cast<double>(entries.size());
+  const double weighting = constants::weighting_scale / std::max(skewness * skewness, 1e-9);
+  return std::clamp(weighting, constants::cautious_weighting, constants::usual_weighting);
+}
+
 class NoiseLevels {
  public:
-  /// An automatic `weighting` is the usual one, or less if the levels lie far apart.
   NoiseLevels(std::size_t rows, double variance, double weighting)
       : levels_(rows),
-        follows_levels_(std::isnan(weighting)),
-        weighting_(follows_levels_ ? 0 : static_cast<float>(weighting)),
+        weighting_(static_cast<float>(weighting)),
         variance_(variance + constants::least_noise),
         weighted_variance_(variance_) {}
 
@@ -59,10 +69,7 @@ class NoiseLevels {
   [[nodiscard]] double shape(Side side) const { return shapes_[side]; }
 
   /// It takes hold as the levels are drawn again.
-  void set_weighting(double weighting) {
-    follows_levels_ = false;
-    weighting_ = static_cast<float>(weighting);
-  }
+  void set_weighting(double weighting) { weighting_ = static_cast<float>(weighting); }
 
   void weigh(std::size_t row, std::span<const std::uint32_t> partners, float* weights) const {
     const auto own = static_cast<float>(levels_[row].weight / weighted_variance_);
@@ -101,33 +108,24 @@ class NoiseLevels {
     const double rate = shapes_[side] + squares / 2;
     Level& own = levels_[row];
     own.precision = static_cast<float>(draw_gamma(random, shape, rate));
-    const float log = std::log(own.precision);
-    own.weight = std::exp(weighting_ * log);
+    own.weight = std::pow(own.precision, weighting_);
     // The mean square has the variance 2/n + 1/k about 1, and w is one over that, squared.
     const double scale = 1 / (2 + count / shapes_[side]);
     sums.add({.entries = count,
               .levelled = own.precision * levelled,
               .weighted = own.weight * weighted,
-              .logs = count * log,
-              .log_squares = count * log * log,
               .excess = scale * scale * ((squares - count) * (squares - count) - 2 * count),
               .evidence = scale * scale * count * count});
     return rate / (shape - 1);
   }
 
-  /// Draws τ and τ′, estimates the side's k by moments, and sets an automatic γ.
+  /// Draws τ and τ′, and estimates the side's k by moments.
   void draw_variances(Side side, const NoiseSums& sums, Random& random) {
     const double spread = std::max(sums.excess / sums.evidence, 1 / constants::largest_noise_shape);
     shapes_[side] = std::max(1 / spread, constants::least_noise_shape);
     const double degrees = 2 * draw_gamma(random, (sums.entries + 1) / 2, 1);
     variance_ = sums.levelled / degrees + constants::least_noise;
     weighted_variance_ = sums.weighted / degrees + constants::least_noise;
-    log_variances_[side] = sums.log_squares / sums.entries - std::pow(sums.logs / sums.entries, 2);
-    if (!follows_levels_) return;
-    const double log_variance = std::max(log_variances_.users + log_variances_.items, 1e-9);
-    weighting_ =
-        static_cast<float>(std::clamp(constants::weighting_scale / log_variance,
-                                      constants::cautious_weighting, constants::usual_weighting));
   }
 
  private:
@@ -141,8 +139,6 @@ class NoiseLevels {
 
   std::vector<Level> levels_;
   PerSide<double> shapes_{constants::least_noise_shape, constants::least_noise_shape};
-  PerSide<double> log_variances_;  ///< of the levels, over the entries
-  bool follows_levels_;
   float weighting_;
   double variance_;
   double weighted_variance_;
