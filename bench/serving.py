@@ -19,10 +19,10 @@ from swarmlf._data.synthetic import generate
 def top_ten(name, ratings, threads):
     users, items, values = numbered(ratings)
     model = swarmlf.PLFA(n_threads=threads).fit(swarmlf.Ratings(users, items, values))
+    seconds = timed(model.prepare_lists)[1]
     with threadpool_limits(1, "blas"):
-        peer = AlternatingLeastSquares(factors=model.rank_ + 1, num_threads=threads)
-    peer.user_factors = np.c_[model.user_factors_, np.ones(ratings.n_users)].astype(np.float32)
-    peer.item_factors = np.c_[model.item_factors_, model.item_bias_].astype(np.float32)
+        peer = AlternatingLeastSquares(factors=model.item_vectors().shape[1], num_threads=threads)
+    peer.user_factors, peer.item_factors = model.user_vectors(), model.item_vectors()
     rated = sparse.csr_matrix((values, (users, items)))
     everyone = np.arange(ratings.n_users)
     memory = peak_bytes(model.recommend)[1]
@@ -32,15 +32,17 @@ def top_ten(name, ratings, threads):
             peer.recommend(everyone, rated)
 
     # implicit advises one BLAS thread; it gets the better of that and all threads.
-    calls = model.recommend, partial(peer_recommend, 1), partial(peer_recommend, threads)
-    ours, *peer_times = best_seconds(*calls, repeats=3)
-    theirs = min(peer_times)
-    print_row(
-        f"Top 10 for all, {name}",
-        f"{ours * 1e3:.0f} ms, {memory / 1e6:.0f} MB",
-        f"implicit: {theirs * 1e3:.0f} ms",
-        f"{theirs / ours:.1f}×",
+    calls = partial(peer_recommend, 1), partial(peer_recommend, threads)
+    relevant, highest, *peer_times = best_seconds(
+        model.recommend, partial(model.recommend, by="highest"), *calls, repeats=3
     )
+    theirs = min(peer_times)
+    print_row(f"Making the ranking part, {name}", f"{seconds * 1e3:.0f} ms", "", "")
+    for task, cost, ours in [
+        ("Top 10 for all", f"{relevant * 1e3:.0f} ms, {memory / 1e6:.0f} MB", relevant),
+        ('The same `by="highest"`', f"{highest * 1e3:.0f} ms", highest),
+    ]:
+        print_row(task, cost, f"implicit: {theirs * 1e3:.0f} ms", f"{theirs / ours:.1f}×")
     return model
 
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -27,7 +28,9 @@ using Companions = std::array<Companion, constants::companions_per_item>;
 class CompanionFinder {
  public:
   CompanionFinder(const Cooccurrence& gram, std::span<const float> scales)
-      : gram_(gram), scales_(scales), sums_(gram.items()), touched_(gram.items() + 1) {}
+      : gram_(gram), scales_(scales), sums_(gram.items()), touched_(gram.items() + 1), all_(gram.items()) {
+    std::iota(all_.begin(), all_.end(), 0);
+  }
 
   Companions find(std::size_t item) {
     const std::span<const std::uint32_t> others = sum_row(item);
@@ -50,11 +53,15 @@ class CompanionFinder {
   }
 
  private:
-  /// Returns the items whose sums are not zero.
+  /// Returns the items whose sums may not be zero.
   std::span<const std::uint32_t> sum_row(std::size_t item) {
     float* const sums = sums_.data();
+    if (gram_.terms_in_row(item) >= sums_.size()) {  // Listing them would cost more than it saves.
+      gram_.visit_row(item, [sums](std::uint32_t other, float weight) { sums[other] += weight; });
+      return all_;
+    }
     std::uint32_t* next = touched_.data();
-    gram_.visit_row(item, constants::paired_items_per_user, [&](std::uint32_t other, float weight) {
+    gram_.visit_row(item, [&](std::uint32_t other, float weight) {
       *next = other;
       next += sums[other] == 0 ? 1 : 0;
       sums[other] += weight;
@@ -66,6 +73,7 @@ class CompanionFinder {
   std::span<const float> scales_;
   std::vector<float> sums_;
   std::vector<std::uint32_t> touched_;
+  std::vector<std::uint32_t> all_;
 };
 
 inline Array<Companions> find_companions(const Cooccurrence& gram, const Workers& workers) {

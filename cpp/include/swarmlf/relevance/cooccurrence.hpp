@@ -2,6 +2,7 @@
 // G has items² cells, so it is only ever applied, or read a row at a time.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -10,6 +11,7 @@
 #include "swarmlf/base/buckets.hpp"
 #include "swarmlf/data/ratings.hpp"
 #include "swarmlf/linalg/dense.hpp"
+#include "swarmlf/relevance/constants.hpp"
 
 namespace swarmlf::detail {
 
@@ -39,18 +41,31 @@ class Cooccurrence {
   }
 
   /// Calls `add(other, weight)` for the terms of G's row for `item`, its diagonal included. Of a
-  /// user with more than `limit` items it takes evenly spaced ones, so that the work is at most
-  /// `limit` for each entry.
+  /// user with very many items it takes evenly spaced ones.
   template <class Add>
-  void visit_row(std::size_t item, std::size_t limit, const Add& add) const {
+  void visit_row(std::size_t item, const Add& add) const {
+    constexpr std::size_t limit = constants::paired_items_per_user;
     for (const std::uint32_t user : by_item_.of(item)) {
       const auto others = by_user_.of(user);
-      const std::size_t stride = (others.size() + limit - 1) / limit;
       const float weight = weights_[user];
+      if (others.size() <= limit) [[likely]] {
+        for (const std::uint32_t other : others) add(other, weight);
+        continue;
+      }
+      const std::size_t stride = (others.size() + limit - 1) / limit;
       for (std::size_t at = item % stride; at < others.size(); at += stride) {
         add(others[at], weight);
       }
     }
+  }
+
+  /// At least as many as `visit_row` makes calls.
+  [[nodiscard]] std::size_t terms_in_row(std::size_t item) const {
+    std::size_t terms = 0;
+    for (const std::uint32_t user : by_item_.of(item)) {
+      terms += std::min(by_user_.of(user).size(), constants::paired_items_per_user);
+    }
+    return terms;
   }
 
  private:
