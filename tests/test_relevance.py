@@ -68,11 +68,14 @@ def test_a_rating_model_multiplies_meeting_by_liking(tmp_path):
     assert_array_equal(predicted, np.take_along_axis(predictions, places, 1))
 
 
-def test_passing_over_short_rows_changes_no_list():
-    model = Ranker(validation_fraction=0).fit(as_events(communities(1500, 5, 200)))
-    together = model.recommend()
-    apart = [model.recommend(some) for some in np.array_split(model.user_ids_, 30)]
-    assert_array_equal(together[1], np.vstack([scores for _, scores in apart]))
+@pytest.mark.usefixtures("instruction_set")
+@pytest.mark.parametrize("asked", [{}, {"n": 50}, {"by": "lowest"}, {"exclude": range(0, 900, 3)}])
+def test_how_many_ask_at_once_changes_no_list(asked):
+    """Few users stream past all items. Many have dense scores, or pass over the short rows."""
+    model = SGD(epochs=2).fit(communities(700, 5, 200))
+    together = model.recommend(**asked)[0]
+    apart = [model.recommend(some, **asked)[0] for some in np.array_split(model.user_ids_, 9)]
+    assert_array_equal(together, np.vstack(apart))
 
 
 @pytest.mark.parametrize("cls", [PLFA, swarmlf.Gibbs, swarmlf.NLF])

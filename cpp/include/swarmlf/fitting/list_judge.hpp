@@ -39,9 +39,8 @@ struct ListJudge {
   [[nodiscard]] double error(const Problem& problem, const Solution& solution,
                              const Workers& workers) const {
     const RowRange items = problem.matrix.rows.items;
-    const Liking liking{.rows = solution.rows.slice(items.begin, items.end),
-                        .transform = problem.transform,
-                        .noise = solution.objective.noise};
+    const Liking liking(solution.rows.slice(items.begin, items.end), problem.transform,
+                        solution.objective.noise);
     return test.error(relevance, liking, solution.rows, workers);
   }
 };

@@ -134,6 +134,7 @@ struct Table {
   void (*scale_rows)(const float* rows, const float* factors, std::size_t count, std::size_t width,
                      float* out);
   void (*multiply)(const Product&);
+  void (*column_maxima)(const float* scores, std::size_t rows, std::size_t width, float* maxima);
   void (*exceed)(const float* scores, std::size_t rows, std::size_t width, const float* thresholds,
                  std::uint64_t* masks);
   float (*cg_start)(const CgVectors&, std::size_t begin, std::size_t end);

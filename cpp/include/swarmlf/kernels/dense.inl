@@ -71,6 +71,17 @@ void multiply_columns(const Product& job, std::size_t column) {
 
 inline void multiply(const Product& job) { multiply_columns<parts == 1 ? 4 : 1>(job, 0); }
 
+/// The highest score in each column.
+inline void column_maxima(const float* scores, std::size_t rows, std::size_t width, float* maxima) {
+  for (std::size_t k = 0; k < width; k += lanes) {
+    Pack highest = load(scores + k);
+    for (std::size_t row = 1; row < rows; ++row) {
+      highest = larger(load(scores + row * width + k), highest);
+    }
+    store(maxima + k, highest);
+  }
+}
+
 /// Bit k of a row's mask says that its score k is above threshold k. The width is at most 64.
 inline void exceed(const float* scores, std::size_t rows, std::size_t width,
                    const float* thresholds, std::uint64_t* masks) {

@@ -27,6 +27,7 @@ inline constexpr Table table{
     .add_scaled = add_scaled,
     .scale_rows = scale_rows,
     .multiply = multiply,
+    .column_maxima = column_maxima,
     .exceed = exceed,
     .cg_start = cg_start,
     .cg_advance = cg_advance,

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "swarmlf/data/transform.hpp"
 #include "swarmlf/relevance/relevance.hpp"
@@ -42,18 +43,29 @@ struct RowQueries {
 };
 
 /// The chance that a value is above the mean, from its prediction.
-struct Liking {
-  ConstMatrix rows;  ///< of the candidates
-  Transform transform;
-  double noise = 1;  ///< the size of the residuals, as a difference of scores
+class Liking {
+ public:
+  /// `rows` are the candidates', and `noise` is the size of the residuals, as a difference of
+  /// scores.
+  Liking(ConstMatrix rows, const Transform& transform, double noise)
+      : rows_(std::move(rows)),
+        low_(transform.inward(transform.bounds.low)),
+        high_(transform.inward(transform.bounds.high)),
+        mean_(transform.inward(transform.mean)),
+        slope_(static_cast<float>(constants::liking_slope / noise)) {}
 
   [[nodiscard]] float chance(const float* row, std::uint32_t index) const {
-    constexpr double certain = 30;  // beyond it the chance would underflow, and lists would tie
-    const double prediction = transform.outward(dot(row, rows.row(index), rows.width));
-    const double lead = (prediction - transform.mean) / transform.outward_size(noise);
-    const double log_odds = std::max(constants::liking_slope * lead, -certain);
-    return 1 / (1 + std::exp(static_cast<float>(-log_odds)));
+    constexpr float certain = 30;  // beyond it the chance would underflow, and lists would tie
+    const float score = std::min(std::max(dot(row, rows_.row(index), rows_.width), low_), high_);
+    return 1 / (1 + std::exp(std::min(slope_ * (mean_ - score), certain)));
   }
+
+ private:
+  ConstMatrix rows_;
+  float low_;
+  float high_;
+  float mean_;
+  float slope_;
 };
 
 /// Scores by how likely the asker is to meet a candidate, times how likely to like it.
@@ -65,7 +77,12 @@ struct RelevanceQueries {
   void fill(std::size_t query, float* row) const { relevance.query(askers[query].history, row); }
   template <class Add>
   void visit_boosts(std::size_t query, const Add& add) const {
-    for (const std::uint32_t source : askers[query].history) relevance.visit_links(source, add);
+    constexpr std::size_t ahead = 4;
+    const std::span<const std::uint32_t> history = askers[query].history;
+    for (std::size_t at = 0; at < history.size(); ++at) {
+      if (at + ahead < history.size()) relevance.prefetch_links(history[at + ahead]);
+      relevance.visit_links(history[at], add);
+    }
   }
   /// A score below zero is lowered too, so that more liking is always better.
   [[nodiscard]] float discounted(std::size_t query, std::uint32_t index, float score) const {

@@ -48,7 +48,7 @@ struct RankOptions {
 inline std::optional<Liking> liking_of(const Model& model, Side side) {
   if (!model.objective && !model.posterior) return std::nullopt;
   const double noise = model.objective ? model.objective->noise : std::sqrt(model.posterior->noise);
-  return Liking{.rows = model.sides[side].rows, .transform = model.transform, .noise = noise};
+  return Liking(model.sides[side].rows, model.transform, noise);
 }
 
 /// Ranks the ids of `side`. Predictions are compared before they are clipped.

@@ -1,4 +1,4 @@
-// What top_n.hpp keeps about the candidates: their order, their lengths and their boosts.
+// What streamed_top_n.hpp keeps about the candidates: their order, their lengths and their boosts.
 #pragma once
 
 #include <algorithm>
@@ -72,7 +72,15 @@ class Boosts {
   }
 
   [[nodiscard]] bool has(std::uint32_t index) const { return slots_[index] != unknown_id; }
-  [[nodiscard]] const float* of(std::uint32_t index) const { return values_.row(slots_[index]); }
+
+  /// Writes the candidate's first `count` lanes.
+  void copy(std::uint32_t index, std::size_t count, float* out) const {
+    if (has(index)) {
+      std::copy_n(values_.row(slots_[index]), count, out);
+    } else {
+      std::fill_n(out, count, 0.0F);
+    }
+  }
 
  private:
   void open_slot(std::uint32_t index) {

@@ -28,7 +28,11 @@ using Companions = std::array<Companion, constants::companions_per_item>;
 class CompanionFinder {
  public:
   CompanionFinder(const Cooccurrence& gram, std::span<const float> scales)
-      : gram_(gram), scales_(scales), sums_(gram.items()), touched_(gram.items() + 1), all_(gram.items()) {
+      : gram_(gram),
+        scales_(scales),
+        sums_(gram.items()),
+        touched_(gram.items() + 1),
+        all_(gram.items()) {
     std::iota(all_.begin(), all_.end(), 0);
   }
 

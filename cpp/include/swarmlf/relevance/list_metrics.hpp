@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "swarmlf/data/ratings.hpp"
-#include "swarmlf/relevance/top_n.hpp"
+#include "swarmlf/relevance/shortlist.hpp"
 
 namespace swarmlf::detail {
 

@@ -52,6 +52,11 @@ struct Relevance {
     }
   }
 
+  void prefetch_links(std::uint32_t source) const {
+    __builtin_prefetch(links.items.data() + links.starts[source]);
+    __builtin_prefetch(link_weights.data() + links.starts[source]);
+  }
+
   /// `list(source, add)` calls `add(item, weight)` for each link from `source`.
   template <class List>
   void set_links(const List& list) {
