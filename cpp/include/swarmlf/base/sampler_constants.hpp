@@ -29,6 +29,9 @@ inline constexpr double residual_cap = 4;
 /// The range of k. With less, a row that happens to fit its few entries would be trusted too far.
 inline constexpr double least_noise_shape = 6;
 inline constexpr double largest_noise_shape = 1000;
+/// With fewer users or items, features would tell which very cells are known, and a cell that is
+/// asked about never is.
+inline constexpr std::size_t shortest_side_for_pattern = 32;
 /// This many pattern features gain 0.1–0.3% on small sets. On large ones they cost more than that.
 inline constexpr std::size_t wide_pattern = 128;
 inline constexpr std::size_t most_work_for_wide_pattern = 500000;

@@ -57,12 +57,13 @@ inline Posterior in_order_of_ids(Posterior posterior, const Problem& problem) {
 /// The sampler can weigh more features than the other solvers, where they cost little time. The
 /// pattern has no more of them than its short side has rows.
 inline std::optional<std::size_t> pattern_width_for(const Ratings& data) {
+  const std::size_t short_side = std::min(data.count(Side::users), data.count(Side::items));
+  if (short_side < constants::shortest_side_for_pattern) return 0;
   const std::size_t rows = data.count(Side::users) + data.count(Side::items);
   const std::size_t work = data.size() + constants::entries_like_a_row * rows;
   if (work > constants::most_work_for_wide_pattern) return std::nullopt;
-  const std::size_t useful =
-      plain_features + std::min(data.count(Side::users), data.count(Side::items));
-  return std::min((useful + lanes - 1) / lanes * lanes, constants::wide_pattern);
+  return std::min((plain_features + short_side + lanes - 1) / lanes * lanes,
+                  constants::wide_pattern);
 }
 
 inline Model fit_model(const Ratings& data, const GibbsOptions& options, const Control& control) {
@@ -80,7 +81,8 @@ inline Model fit_model(const Ratings& data, const GibbsOptions& options, const C
   job.ignore_cancelling();
   sampler.finish();
   const Posterior posterior = in_order_of_ids(sampler.posterior(), job.problem());
-  Model model = job.finish(solution_of(sampler, options.pattern_prior, job.workers()),
+  const bool has_pattern = !job.problem().pattern.embeddings.empty();
+  Model model = job.finish(solution_of(sampler, has_pattern, job.workers()),
                            std::string(GibbsOptions::kind), settings_of(options), stop);
   model.objective.reset();  // the posterior places newcomers
   model.posterior = posterior;
