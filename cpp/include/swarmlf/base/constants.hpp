@@ -18,10 +18,10 @@ inline constexpr double least_entries_for_wild = 30;
 /// Under MAE, values are pulled in to this many spans beyond the middle 98%, so that a long tail
 /// does not set the scale for all the others.
 inline constexpr double tail_spans = 10;
-/// Beyond this many deviations a value would earn factors of its own, and spoil its row and column.
+/// Where a value lies beyond this many deviations, residuals are capped there: it would earn
+/// factors of its own, and spoil its row and column. A tighter cap keeps truly large rows from
+/// being learned.
 inline constexpr double outlier_deviations = 12;
-/// Residuals are then capped at this many deviations.
-inline constexpr double outlier_cap = 4;
 /// Under MAE, makes a residual beyond Huber's limit pull as a typical one does under squared loss.
 inline constexpr double huber_pull = 1.3;
 
@@ -72,8 +72,18 @@ inline constexpr double least_log_count = -2;
 
 inline constexpr double blend_factor_deviation = 0.5;
 inline constexpr double blend_bias_deviation = 0.3;
+/// The most that it may multiply the product of departures by. More makes up for half-grown
+/// factors, and overshoots once the last fit has grown them.
+inline constexpr double largest_blend_gain = 1.5;
 /// Under MAE, residuals below this share of the error weigh alike, so that none weighs infinitely.
 inline constexpr double blend_weight_floor = 0.3;
+
+// Averaging
+
+/// Small data gets as many fits as this many entries pay for, up to the most. With one fit, seeds
+/// differ by up to 0.7% on 30,000 entries.
+inline constexpr double averaging_entries = 120000;
+inline constexpr double most_fits = 5;
 
 // Strangers
 

@@ -3,6 +3,7 @@
 
 #include <concepts>
 
+#include "swarmlf/fitting/averaging.hpp"
 #include "swarmlf/fitting/gibbs.hpp"
 #include "swarmlf/fitting/train_model.hpp"
 #include "swarmlf/fitting/tuning.hpp"
@@ -19,7 +20,17 @@ Model fit_model(const Ratings& data, const Options& options, const Control& cont
 /// or throws Cancelled if it has none.
 inline Model fit(const Ratings& data, const AnyOptions& options = PlfaOptions(),
                  const Control& control = {}) {
-  return options.visit([&](const auto& own) { return fit_model(data, own, control); });
+  return options.visit([&](const auto& own) {
+    return with_further_fits(fit_model(data, own, control), data, own, control);
+  });
+}
+
+/// Runs the solver at these very settings, even if it is PSLF's.
+inline Model fit_without_search(const Ratings& data, const AnyOptions& options,
+                                const Control& control) {
+  const Model first = fit_once(data, solver_for(options), control);
+  return options.visit(
+      [&](const auto& own) { return with_further_fits(first, data, own, control); });
 }
 
 }  // namespace swarmlf::detail

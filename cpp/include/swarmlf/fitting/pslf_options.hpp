@@ -17,7 +17,7 @@ constexpr std::array<std::string_view, 2> names_of(SearchSpace /*type*/) {
   return {"around_start", "paper"};
 }
 
-struct PslfOptions : SlfOptions, SearchOptions {
+struct PslfOptions : SlfOptions, SearchOptions, AveragingSettings {
   static constexpr std::string_view kind = "pslf";
 
   int trial_steps = 5;
@@ -44,6 +44,7 @@ struct PslfOptions : SlfOptions, SearchOptions {
     options.c1 = options.c2 = 2;
     options.max_velocity = 0.2;
     options.trial_steps = 0;
+    options.n_fits = 1;
     options.search_space = SearchSpace::paper;
     return options;
   }
@@ -52,6 +53,7 @@ struct PslfOptions : SlfOptions, SearchOptions {
   void each(const Visit& visit) {
     SlfOptions::each(visit);
     SearchOptions::each(visit);
+    AveragingSettings::each(visit);
     visit(trial_steps, {"trial_steps",
                         "A trial's steps from the factors of one pilot fit. 0 is whole fits",
                         {0, 1e9}});

@@ -68,10 +68,15 @@ class Update {
   }
 
   [[nodiscard]] Model with_its_tuning() const {
-    const AnyOptions tuned = options_.with(model_.tuned).with({{"validation_fraction", 0.0}});
-    if (!model_.predicts()) return fit(data_, tuned, control_);
-    if (tuned.settles()) return continue_model(model_, data_, tuned, control_);
-    return fit_once(data_, solver_for(tuned), control_);
+    const AnyOptions tuned = options_.with(model_.tuned);
+    // Training on would turn a mean of several fits back into one, and its data is small anyway.
+    const auto fits = model_.tuned.find("n_fits");
+    if (fits != model_.tuned.end() && fits->second > 1)
+      return fit_without_search(data_, tuned, control_);
+    const AnyOptions on_all = tuned.with({{"validation_fraction", 0.0}});
+    if (!model_.predicts()) return fit(data_, on_all, control_);
+    if (on_all.settles()) return continue_model(model_, data_, on_all, control_);
+    return fit_without_search(data_, on_all, control_);
   }
 
   [[nodiscard]] Model tuned_again() const {

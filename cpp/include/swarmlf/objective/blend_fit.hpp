@@ -4,7 +4,8 @@
 //   c_u + g c_i  +  β_u d_u  +  β_i g d_i  +  π (c_p + φ_u d_p) · (c_q + φ_i d_q),
 //
 // where g is the user's gain. That is a sum of a few fixed terms, so one pass gives their products,
-// and the numbers then minimise Σ error² / σ² + Σ (number − 1)² / deviation².
+// and the numbers then minimise Σ error² / σ² + Σ (number − 1)² / deviation²,
+// with a limit on π φ_u φ_i.
 #pragma once
 
 #include <algorithm>
@@ -52,6 +53,7 @@ class BlendFit {
 
  private:
   static constexpr std::size_t batch = 512;
+  static constexpr double largest_number = 3;
   // What is left to explain, 1, two departures of biases, and the four products of centres and
   // departures of factors.
   static constexpr std::size_t terms = 8;
@@ -143,16 +145,18 @@ class BlendFit {
   /// The error is linear in each number alone, so they are solved in turn. Each is held near 1
   /// by a prior, which matters where there are few entries.
   void solve_all() {
+    constexpr int rounds = 30;
     shift_ -= mean_error();
     const double variance = mean_square();
-    const auto held_within = [variance](double deviation) {
-      return variance / (deviation * deviation);
-    };
-    for (int round = 0; round < 30; ++round) {
-      solve(blend_.product, held_within(constants::blend_factor_deviation));
+    const double on_factors = variance / std::pow(constants::blend_factor_deviation, 2);
+    const double on_bias = variance / std::pow(constants::blend_bias_deviation, 2);
+    const double most = constants::largest_blend_gain;
+    auto& [bias, factors, product] = blend_;
+    for (int round = 0; round < rounds; ++round) {
+      solve(product, on_factors, most / (factors.users * factors.items));
       for (const Side side : both_sides) {
-        solve(blend_.factors[side], held_within(constants::blend_factor_deviation));
-        solve(blend_.bias[side], held_within(constants::blend_bias_deviation));
+        solve(factors[side], on_factors, most / (product * factors[other(side)]));
+        solve(bias[side], on_bias, largest_number);
       }
       shift_ -= mean_error();
     }
@@ -176,14 +180,15 @@ class BlendFit {
 
   /// Minimises the squared error plus stiffness · (number − 1)², from three points of the
   /// parabola.
-  void solve(double& number, double stiffness) {
+  void solve(double& number, double stiffness, double most) {
     std::array<double, 3> heights{};
     for (std::size_t point = 0; point < 3; ++point) {
       number = static_cast<double>(point);
       heights[point] = mean_square() * count_;
     }
     const double bend = heights[0] - 2 * heights[1] + heights[2] + 2 * stiffness;
-    number = 1 + (bend > 0 ? std::clamp((heights[0] - heights[2]) / (2 * bend), -1.0, 2.0) : 0);
+    const double lowest = bend > 0 ? 1 + (heights[0] - heights[2]) / (2 * bend) : 1;
+    number = std::clamp(lowest, 0.0, std::min(most, largest_number));
   }
 
   std::span<const Entry> entries_;

@@ -66,7 +66,7 @@ class Objective {
       loss_ = {.limit = static_cast<float>(noise_ * width),
                .slope = static_cast<float>(constants::huber_pull / width)};
     } else if (plan_.loss.robust_loss && plan_.has_outliers) {
-      loss_.limit = static_cast<float>(constants::outlier_cap * biases_.deviation);
+      loss_.limit = static_cast<float>(constants::outlier_deviations * biases_.deviation);
     }
   }
 

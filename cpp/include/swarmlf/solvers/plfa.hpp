@@ -14,7 +14,7 @@
 
 namespace swarmlf::detail {
 
-struct PlfaOptions : CommonOptions {
+struct PlfaOptions : CommonOptions, AveragingSettings {
   static constexpr std::string_view kind = "plfa";
   static constexpr std::size_t spare_matrices = 0;
 
@@ -49,6 +49,7 @@ struct PlfaOptions : CommonOptions {
     options.min_rate = 0x1p-12;
     options.max_rate = 0x1p-8;
     options.anneal = false;
+    options.n_fits = 1;
     options.validation_fraction = 0.125;
     options.patience = 3;
     options.tol = 1e-5;
@@ -58,6 +59,7 @@ struct PlfaOptions : CommonOptions {
   template <class Visit>
   void each(const Visit& visit) {
     CommonOptions::each(visit);
+    AveragingSettings::each(visit);
     visit(n_particles,
           {"n_particles", "Rates, and so sweeps, in a generation", allowed::particles});
     visit(max_generations, {"max_generations", "The most generations", allowed::count});

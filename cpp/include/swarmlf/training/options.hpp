@@ -58,6 +58,18 @@ struct ValidationSettings {
   }
 };
 
+struct AveragingSettings {
+  int n_fits = 0;  ///< 0 leaves it open
+
+  template <class Visit>
+  void each(const Visit& visit) {
+    visit(n_fits, {.name = "n_fits",
+                   .meaning = "Fits that are averaged. 'auto' is up to five, on small data",
+                   .allowed = {.low = 1, .high = 1000, .word_for_zero = "auto"},
+                   .formerly = Value(1)});
+  }
+};
+
 struct CommonOptions : BasicSettings,
                        ModelSettings,
                        LossSettings,
