@@ -34,3 +34,8 @@ every_default = pytest.mark.parametrize("name", DEFAULTS)
 
 def fresh(name, **changes):
     return MODELS[name].clone().set_params(**changes)
+
+
+def single(name):
+    """Without the averaging that small data gets, and so as it runs on large data."""
+    return fresh(name, n_fits=1) if "n_fits" in MODELS[name].get_params() else fresh(name)

@@ -117,5 +117,7 @@ def fit_blend(users, items, values, rows, centres):
     best = minimize(
         lambda x: errors(x).var() * len(values) / variance + (((x - 1) / deviations) ** 2).sum(),
         np.ones(5),
+        constraints={"type": "ineq", "fun": lambda x: 1.5 - x[1] * x[3] * x[4]},
+        tol=1e-10,
     ).x
     return [*best, np.sqrt(np.mean(errors(best) ** 2))]

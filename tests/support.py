@@ -31,6 +31,10 @@ def with_values(ratings, values):
     return swarmlf.Ratings(ratings.users, ratings.items, values)
 
 
+def positive(ratings):
+    return with_values(ratings, np.abs(ratings.values))
+
+
 def rmse(predicted, actual):
     return float(np.sqrt(np.mean((predicted - actual) ** 2)))
 

@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import swarmlf
 from models import DEFAULTS, MODELS, every_default, every_model, fresh
-from support import rmse, sample, with_values
+from support import positive, rmse, sample, with_values
 from swarmlf import SLF, Ratings
 
-TRAIN, TEST = (with_values(part, np.abs(part.values)) for part in sample())
+TRAIN, TEST = map(positive, sample())
 
 
 @functools.cache
@@ -40,7 +40,7 @@ def test_what_it_shows(name):
 @every_model
 def test_the_seed_and_not_the_threads_decides_the_bits(name):
     train, test = sample(2500, 300, 100_000)
-    train = with_values(train, np.abs(train.values))
+    train = positive(train)
     limits = {"epochs": 6, "max_steps": 6, "max_generations": 2}
     short = {key: value for key, value in limits.items() if key in MODELS[name].get_params()}
     one, three, other = (

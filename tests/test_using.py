@@ -58,7 +58,7 @@ def test_lists_too_long_for_memory_are_refused():
 
 @pytest.mark.parametrize("side", ["user", "item"])
 def test_neighbours_are_by_cosine(side):
-    model = SGD(rank=8, epochs=5).fit(TRAIN)
+    model = SGD(rank=8, epochs=5, user_gain=True).fit(TRAIN)
     ids, rows = getattr(model, f"{side}_ids_"), getattr(model, f"{side}_factors_")
     similar = getattr(model, f"similar_{side}s")
     unit = rows / np.linalg.norm(rows, axis=1, keepdims=True)

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy import sparse
 
 import swarmlf
+from baselines import tuned_biases
 from libmf_peer import Libmf
-from robustness import tuned_biases
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 TRIALS = 30

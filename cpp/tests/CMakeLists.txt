@@ -13,6 +13,11 @@ add_test(NAME serving COMMAND swarmlf_tests serving)
 # A test may ask for more threads than there are cores, where spinning only wastes time.
 set_tests_properties(fitting lists sampling serving PROPERTIES ENVIRONMENT OMP_WAIT_POLICY=passive)
 
+add_executable(scheduling scheduling.cpp)
+target_link_libraries(scheduling PRIVATE swarmlf Threads::Threads)
+target_compile_options(scheduling PRIVATE ${own_options})
+add_test(NAME scheduling COMMAND scheduling)
+
 if(SWARMLF_FUZZER)
   add_executable(fuzz_model fuzz_model.cpp)
   target_link_libraries(fuzz_model PRIVATE swarmlf)

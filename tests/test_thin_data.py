@@ -1,0 +1,123 @@
+"""Every model on a thin, skewed matrix, where many ids have one entry or none."""
+
+import functools
+
+import numpy as np
+import pytest
+
+import objective_twins
+import swarmlf
+from models import every_default, every_model, fresh, single
+from support import positive, rmse, thin_sample, with_values
+from swarmlf import ANLF, NLF, PLFA, PSLF, SGD, Ratings
+
+TRAIN, TEST = map(positive, thin_sample())
+
+
+@functools.cache
+def fitted(name):
+    return single(name).fit(TRAIN)
+
+
+def error(model, test=TEST):
+    return model.evaluate(test)["rmse"]
+
+
+def test_the_matrix_is_thin():
+    for ids in (TRAIN.users, TRAIN.items):
+        assert (np.unique(ids, return_counts=True)[1] == 1).mean() > 0.2
+
+
+@every_model
+def test_the_validation_error_is_that_of_the_model(name):
+    model = single(name).fit(TRAIN, validation=TEST)
+    assert model.validation_error_ == pytest.approx(error(model, TEST[model.known(TEST)]), rel=0.02)
+
+
+@pytest.mark.parametrize("cls", [NLF, ANLF])
+def test_an_id_with_only_held_out_entries_is_learned(cls):
+    for model in (
+        cls(refit=True).fit(TRAIN + TEST),
+        cls().fit(TRAIN, validation=TEST, train_on_validation=True),
+    ):
+        assert model.user_factors_.max(axis=1).min() > 0
+        assert error(model) < TEST.values.std() / 2
+
+
+@pytest.mark.parametrize("name", ["plfa", "pslf", "sgd", "slf"])
+@pytest.mark.parametrize("side", ["users", "items"])
+def test_strangers_are_predicted_as_well_as_by_biases(name, side):
+    # Rare ids have lower values, so taking a stranger for a rare id would be wrong.
+    data = TRAIN + TEST
+    _, index, counts = np.unique(getattr(data, side), return_inverse=True, return_counts=True)
+    data = with_values(data, data.values - 2 / counts[index] ** 0.5)
+    held = np.argsort(np.argsort(counts))[index] % 5 == 3
+    train, test = data[~held], data[held]
+    rows = [np.unique(ids, return_inverse=True) for ids in (train.users, train.items)]
+    users, items = rows[0][1], rows[1][1] + train.n_users
+    biases = objective_twins.fit_biases(users, items, train.values - train.values.mean()).biases
+    known, first = (rows[1][0], train.n_users) if side == "users" else (rows[0][0], 0)
+    bias_of = dict(zip(known, biases[first:], strict=False))
+    partners = test.items if side == "users" else test.users
+    by_biases = train.values.mean() + np.array([bias_of.get(one, 0) for one in partners])
+    with pytest.warns(UserWarning, match="unknown"):
+        assert error(single(name).fit(train), test) < 1.01 * rmse(by_biases, test.values)
+
+
+@pytest.mark.parametrize("name", ["plfa", "pslf", "plfa-mae", "sgd", "slf", "gibbs"])
+@pytest.mark.parametrize("strays", [[1e6], [1.7e9, -999, 1e3]], ids=["one", "three"])
+def test_stray_values_do_not_spoil_the_rest(name, strays):
+    values = TRAIN.values.copy()
+    values[100 : 100 + 900 * len(strays) : 900] = strays
+    spoiled = with_values(TRAIN, values)
+    for model in (single(name).fit(spoiled), single(name).fit(TRAIN).update(spoiled)):
+        assert error(model) < 1.01 * error(fitted(name))
+
+
+def test_a_stray_value_does_not_spoil_a_newcomer():
+    model, items = fitted("plfa"), TRAIN.items[:9]
+    tame, wild = (model.new_user(items, [top, *[3] * 8]) for top in (TRAIN.values.max(), 1e9))
+    assert tame.predict(TEST.items).tolist() == wild.predict(TEST.items).tolist()
+
+
+def test_a_row_that_is_truly_large_is_learned():
+    rng = np.random.default_rng(0)
+    matrix = np.outer(np.r_[40, rng.uniform(1, 2, 199)], rng.uniform(1, 1.2, 30))
+    train, test = swarmlf.split(Ratings.from_dense(matrix))
+    large = test[test.users == 0]
+    assert error(PLFA().fit(train), large) < 0.1 * large.values.mean()
+
+
+@every_default
+def test_the_level_of_validation_entries_does_not_move_predictions(name):
+    train, validation = swarmlf.split(TRAIN)
+    plain, raised = (
+        single(name).fit(train, validation=with_values(validation, validation.values + shift))
+        for shift in (0, 1)
+    )
+    assert raised.predict(TEST).mean() == pytest.approx(plain.predict(TEST).mean(), abs=0.05)
+
+
+@pytest.mark.parametrize("cls", [PLFA, PSLF])
+def test_averaged_fits_depend_less_on_the_seed_and_are_more_accurate(cls):
+    def predictions(**settings):
+        return np.array(
+            [cls(random_state=k, **settings).fit(TRAIN).predict(TEST) for k in range(3)]
+        )
+
+    averaged, alone = predictions(), predictions(n_fits=1)
+    assert averaged.std(axis=0).mean() < 0.6 * alone.std(axis=0).mean()
+    assert rmse(averaged, TEST.values) < rmse(alone, TEST.values)
+
+
+@every_model
+def test_its_class_takes_its_best_params(name):
+    model = fitted(name)
+    assert type(model)(**model.best_params_).get_params().items() >= model.best_params_.items()
+    assert error(fresh(name, **model.best_params_).fit(TRAIN)) < 1.05 * error(model)
+
+
+@pytest.mark.parametrize("cls", [NLF, ANLF, SGD])
+def test_a_larger_penalty_gives_smaller_factors(cls):
+    weak, strong = (np.linalg.norm(cls(reg=reg).fit(TRAIN).user_factors_) for reg in (0.01, 1))
+    assert strong < 0.95 * weak
