@@ -66,7 +66,7 @@ def objective_terms(users, items, values, width, estimator):
         penalty[rows] = on_factors[:, None]
         if estimator.biases:
             gain = side == 0 and estimator.user_gain and estimator.rank >= 8
-            penalty[rows, side] = estimator.bias_reg * model.penalty[side] * (0.5 if for_mae else 1)
+            penalty[rows, side] = estimator.bias_reg * model.penalty[side]
             penalty[rows, 1 - side], free[rows, 1 - side] = (10, 1) if gain else (0, 0)
     huber = estimator.huber_width
     limit, slope = (noise * huber, 1.3 / huber) if for_mae else (np.inf, 1)
@@ -81,7 +81,7 @@ def prior_centres(features, counts, rows, ridge_scale):
     root = counts[:, None] ** 0.25
     basis, _ = np.linalg.qr(features * root)
     gram = (features * root).T @ (features * root)
-    floor = 0.1 + 14 * n_features / n_rows
+    floor = 14 * n_features / n_rows
     edges = [2, *(2 + 2**k for k in range(2, 8) if 2 + 2**k < n_features), n_features]
 
     def centres(targets, ridge_for):
@@ -95,7 +95,7 @@ def prior_centres(features, counts, rows, ridge_scale):
         system = gram + np.diag(ridges * np.diag(gram))
         return features @ np.linalg.solve(system, (features * root).T @ weighted)
 
-    bias = centres(rows[:, :1], lambda e, size: floor / 4 + 1 / max(e - (2 / size) ** 0.5, 1e-3))
+    bias = centres(rows[:, :1], lambda e, size: floor + 1 / max(e - (2 / size) ** 0.5, 1e-3))
     factors = centres(rows[:, 2:], lambda e, _: floor + 0.15 / max(e, 1e-3))
     return np.c_[bias, np.ones(n_rows), factors]
 

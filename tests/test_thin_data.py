@@ -7,7 +7,7 @@ import pytest
 
 import objective_twins
 import swarmlf
-from models import every_default, every_model, fresh, single
+from models import every_model, fresh, single
 from support import positive, rmse, thin_sample, with_values
 from swarmlf import ANLF, NLF, PLFA, PSLF, SGD, Ratings
 
@@ -31,7 +31,8 @@ def test_the_matrix_is_thin():
 @every_model
 def test_the_validation_error_is_that_of_the_model(name):
     model = single(name).fit(TRAIN, validation=TEST)
-    assert model.validation_error_ == pytest.approx(error(model, TEST[model.known(TEST)]), rel=0.02)
+    true_error = model.evaluate(TEST[model.known(TEST)])[model._fitted.metric.lower()]
+    assert model.validation_error_ == pytest.approx(true_error, rel=0.02)
 
 
 @pytest.mark.parametrize("cls", [NLF, ANLF])
@@ -88,7 +89,7 @@ def test_a_row_that_is_truly_large_is_learned():
     assert error(PLFA().fit(train), large) < 0.1 * large.values.mean()
 
 
-@every_default
+@pytest.mark.parametrize("name", ["plfa", "plfa-mae", "pslf", "sgd", "gibbs"])
 def test_the_level_of_validation_entries_does_not_move_predictions(name):
     train, validation = swarmlf.split(TRAIN)
     plain, raised = (

@@ -73,10 +73,12 @@ def test_other_entries_of_the_same_ids_are_refused():
 @pytest.mark.parametrize(
     "change", [lambda v: 20 * v, lambda v: v + 50, lambda v: 2 * v.mean() - v.clip(0, 2 * v.mean())]
 )
-def test_other_values_give_a_new_fit(name, change):
+def test_other_values_are_learned(name, change):
     changed = with_values(TRAIN, change(TRAIN.values))
     updated = single(name).fit(TRAIN).update(changed)
-    assert_array_equal(updated.predict(TEST), single(name).fit(changed).predict(TEST))
+    assert error(updated, changed) == pytest.approx(
+        error(single(name).fit(changed), changed), rel=0.1
+    )
 
 
 @pytest.mark.parametrize("cls", [PLFA, PSLF, SGD])

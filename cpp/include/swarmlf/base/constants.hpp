@@ -39,8 +39,6 @@ inline constexpr double gain_penalty = 10;
 /// Passes over the biases go on while each leaves less than this share of the noise. Where biases
 /// explain nearly everything, a fixed few would leave more error than the factors have.
 inline constexpr double bias_pass_gain = 0.9;
-/// Under MAE, the biases' penalty is scaled by this: its estimate counts outliers as noise.
-inline constexpr double robust_bias_share = 0.5;
 /// A user's noise level starts from this many average entries, lest a few residuals decide it.
 inline constexpr double noise_prior_entries = 10;
 /// Where biases leave a deviation below this, factors start smaller and move faster, or they would
@@ -51,12 +49,9 @@ inline constexpr double usual_residual = 0.5;
 
 /// Passes made before the features' evidence is weighed: random factors show none.
 inline constexpr double passes_without_prior = 5;
-/// The least ridge of a block is floor + crowding · features / rows. With few rows the features
-/// span much of the space, and would only weaken the penalty.
-inline constexpr double ridge_floor = 0.1;
+/// The least ridge of a block is this many times features / rows. With few rows the features span
+/// much of the space, and would only weaken the penalty.
 inline constexpr double ridge_crowding = 14;
-/// A bias has one lane to overfit, where factors have many, so its floor is lower.
-inline constexpr double bias_floor_share = 0.25;
 /// Below 1, because half-learned factors understate the evidence for a block.
 inline constexpr double factor_evidence_scale = 0.15;
 /// The constant and log n are shrunk as by this many empty rows, which matters on tiny data.
@@ -84,6 +79,8 @@ inline constexpr double blend_weight_floor = 0.3;
 /// differ by up to 0.7% on 30,000 entries.
 inline constexpr double averaging_entries = 120000;
 inline constexpr double most_fits = 5;
+/// The further fits take what a search found only if it gained this share. Less is its own luck.
+inline constexpr double clear_search_gain = 0.01;
 
 // Strangers
 
@@ -107,8 +104,9 @@ inline constexpr double error_tolerance = 1.1;
 /// The share held out, and the most entries: more would only slow every sweep.
 inline constexpr double validation_share = 0.125;
 inline constexpr double most_validation_entries = 5e5;
-/// A gain under chance_gain / (validation entries + chance_entries) is taken for chance.
-inline constexpr double chance_gain = 3;
+/// The best of many trials on few validation entries is often just the luckiest. A search stays at
+/// its start unless it gains chance_gain / (validation entries + chance_entries).
+inline constexpr double chance_gain = 6;
 inline constexpr double chance_entries = 100;
 /// Validation entries below this share of all add too little to be worth new features or sweeps.
 inline constexpr double negligible_validation = 0.02;

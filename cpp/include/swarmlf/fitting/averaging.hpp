@@ -58,8 +58,24 @@ inline void average_rows(Model& first, const std::vector<BothRows>& others,
   }
 }
 
-/// Makes the fits that `n_fits` asks for beyond the first, each with a seed of its own. None
-/// of them searches: on so little data, what a search gains is largely its hold-out's luck.
+inline Settings clear_findings(const PlfaOptions& /*options*/, const Model& /*first*/) {
+  return {};
+}
+
+/// The settings that the search chose, if it clearly gained on its first trial.
+inline Settings clear_findings(const PslfOptions& /*options*/, const Model& first) {
+  Settings found;
+  double start_error = 0;
+  for (const auto& [name, column] : first.history.columns) {
+    if (name == "error") start_error = column.front();
+    if (first.tuned.contains(name)) found[name] = first.tuned.at(name);
+  }
+  const bool gained = first.validation_error < (1 - constants::clear_search_gain) * start_error;
+  return gained ? found : Settings();
+}
+
+/// Makes the fits that `n_fits` asks for beyond the first, each with a seed of its own. None of
+/// them searches again.
 template <std::derived_from<AveragingSettings> Options>
 Model with_further_fits(Model first, const Ratings& data, const Options& options,
                         const Control& control) {
@@ -77,7 +93,7 @@ Model with_further_fits(Model first, const Ratings& data, const Options& options
     quiet.threads = 1;
     quiet.cancelled = {};
   }
-  const AnyOptions further = options;
+  const AnyOptions further = with_settings(options, clear_findings(options, first));
   const Random seeds(options.random_state, Stream::hold_out, 1);
   std::vector<BothRows> others(fits - 1);
   const auto fit_further = [&](std::size_t index) {

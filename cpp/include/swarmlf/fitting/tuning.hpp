@@ -53,8 +53,7 @@ class Tuning {
       }
       inputs_.start = training.best();
       inputs_.settings["max_steps"] = trial_steps;
-      // The best of many trials on few validation entries is often just the luckiest.
-      margin_ = 2 * chance_gain(job_.problem().matrix.tiles);
+      margin_ = chance_gain(job_.problem().matrix.tiles);
     }
     return training.best().tuned.at("reg");
   }

@@ -31,12 +31,11 @@ class Objective {
         workers_(workers),
         terms_(matrix.row_count()),
         unit_penalties_(matrix.row_count()) {
-    const double bias_share = plan.loss.trains_for_mae() ? constants::robust_bias_share : 1;
     for (const Side side : both_sides) {
       typical_count_[side] = typical_count(side);
       penalties_[side] = {.exponent = plan.penalty.reg_exponent,
                           .pivot = plan.layout.biases ? typical_count_[side] : 1,
-                          .bias = plan.penalty.bias_reg * bias_share * biases.penalty[side]};
+                          .bias = plan.penalty.bias_reg * biases.penalty[side]};
     }
     count(Part::training);
     follow_noise(plan.loss.metric == Metric::rmse ? biases.deviation : biases.mean_absolute);

@@ -137,7 +137,7 @@ class Prior {
     const auto on_bias = evidence(rows, loadings, bias, bias + 1);
     const auto row_count = static_cast<double>(rows.rows());
     const auto features = static_cast<double>(features_.values.width);
-    const double floor = constants::ridge_floor + constants::ridge_crowding * features / row_count;
+    const double floor = constants::ridge_crowding * features / row_count;
     const double plain = constants::plain_ridge_rows / row_count;
 
     Array<BlockRidge> ridges(features_.blocks.size(), {plain, plain});
@@ -152,7 +152,7 @@ class Prior {
       const double factor_excess = std::max(excess(on_factors), least_excess);
       const double bias_excess = std::max(excess(on_bias) - std::sqrt(2 / size), least_excess);
       ridges[index] = {.factors = floor + constants::factor_evidence_scale / factor_excess,
-                       .bias = floor * constants::bias_floor_share + 1 / bias_excess};
+                       .bias = floor + 1 / bias_excess};
     }
     return ridges;
   }

@@ -26,13 +26,9 @@ void transfer(const Fields<Archive>& field, Outcome& outcome) {
 
 class Keeper {
  public:
-  /// A later state must gain `margin`, as a share of the error, to replace an earlier one.
-  Keeper(const State& first, double margin) : margin_(margin) { keep(first, {}, {}, worst_error); }
+  explicit Keeper(const State& first) { keep(first, {}, {}, worst_error); }
 
   [[nodiscard]] const Outcome& best() const { return best_; }
-  [[nodiscard]] bool would_keep(double error) const {
-    return !(error > best_.error * (1 - margin_));
-  }
 
   void keep(const State& state, const Blend& blend, Settings tuned, double error) {
     state.save(best_.snapshot);
@@ -45,7 +41,6 @@ class Keeper {
   void release_factors() { best_.snapshot.factors = {}; }
 
  private:
-  double margin_;
   Outcome best_;
 };
 

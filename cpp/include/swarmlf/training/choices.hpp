@@ -58,7 +58,7 @@ inline bool validation_matters(const Tiles& tiles) {
          constants::negligible_validation * static_cast<double>(tiles.entries.size());
 }
 
-/// The share of the validation error that one choice can gain by chance alone.
+/// The share of the validation error that a search can gain by chance alone.
 inline double chance_gain(const Tiles& tiles) {
   const auto entries = static_cast<double>(tiles.of(Part::validation).size());
   return constants::chance_gain / (entries + constants::chance_entries);

@@ -24,7 +24,7 @@ class Training {
         log_(log),
         state_(problem, options, workers, spare_matrices + 1),
         validation_(problem.matrix.tiles.of(Part::validation), options.metric, workers),
-        keeper_(state_, options.blend ? chance_gain(problem.matrix.tiles) : 0) {}
+        keeper_(state_) {}
 
   [[nodiscard]] const Problem& problem() const { return problem_; }
   [[nodiscard]] const CommonOptions& options() const { return options_; }
@@ -67,7 +67,7 @@ class Training {
       blend = fit.blend();
       error = fit.error();
     }
-    if (validating() && !keeper_.would_keep(error)) return error;
+    if (validating() && error > best().error) return error;
     if (!std::isfinite(error) || !state_.is_bounded()) return worst_error;
     keeper_.keep(state_, blend, resumed_ ? best().tuned : std::move(tuned),
                  validating() ? error : best().error);
