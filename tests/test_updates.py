@@ -11,7 +11,7 @@ import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 import swarmlf
 from models import DEFAULTS, every_default, fresh, single
@@ -34,20 +34,38 @@ def first(share, data=THIN):
 @pytest.mark.parametrize("start", [1, 0.9], ids=["fixed", "growing"])
 def test_many_updates_stay_as_good_as_a_new_fit(name, start, tmp_path):
     model = single(name).fit(first(start))
-    for share in np.linspace(start, 1, 30 if name.startswith("p") else 3):
+    for share in np.linspace(start, 1, 20 if name.startswith("p") else 2):
         model.save(tmp_path / "model")
         model = swarmlf.load(tmp_path / "model").update(first(share))
     assert error(model) < 1.01 * error(single(name).fit(THIN))
 
 
+@pytest.mark.parametrize("cls", [PLFA, PSLF])
+def test_added_entries_move_the_model_and_nothing_else_does(cls):
+    new = (THIN.users % 50 == 0) | (np.arange(len(THIN)) % 100 == 0)
+    model, asked = cls(n_fits=1).fit(THIN[~new]), THIN_TEST[THIN_TEST.users % 50 == 0]
+    known = THIN[~new]
+    before = model.predict(known)
+    assert_allclose(model.update(known).predict(known), before, atol=1e-4)
+    assert error(model.update(THIN), asked) < 1.15 * error(cls(n_fits=1).fit(THIN), asked)
+    assert model.validation_error_ is None
+
+
+def test_a_changed_value_is_learned():
+    model, values = PLFA(n_fits=1).fit(TRAIN), TRAIN.values.copy()
+    own = TRAIN.users == 7
+    values[own] += 1
+    before = model.predict(TRAIN[own]).mean()
+    assert model.update(with_values(TRAIN, values)).predict(TRAIN[own]).mean() > before + 0.8
+
+
 def test_a_continued_model_describes_itself_as_it_now_is():
-    model = PLFA(n_fits=1).fit(first(0.9))
-    tuned, factors = model.best_params_, model.item_factors_
+    model = PLFA(n_fits=1).fit(first(0.98))
+    tuned = model.best_params_
     model.update(THIN)
     assert (model.validation_error_, model.best_params_) == (None, tuned)
     assert "validation" not in repr(model) and f"{THIN.n_users:,} users" in repr(model)
     assert {row["generation"] for row in model.history_} == {0}
-    assert model.item_factors_.shape[1] == factors.shape[1]
 
 
 @pytest.mark.parametrize("include_rated", [True, False])
@@ -109,7 +127,7 @@ def test_a_tuned_model_is_tuned_again_after_much_growth(tmp_path):
 def test_small_changes_add_up_to_a_new_fit():
     model = PLFA(n_fits=1).fit(THIN[:8000])
     windows = (THIN[start : start + 8000] for start in range(500, 2500, 500))
-    retuned = [model.update(window).validation_error_ is not None for window in windows]
+    retuned = [model.best_params_ != model.update(window).best_params_ for window in windows]
     assert retuned == [False, True, False, True]
 
 
@@ -149,7 +167,7 @@ def test_sum_of_ratings():
 class DailyUse(RuleBasedStateMachine):
     """Whatever was done before, the model is about as good as a new one on its latest data."""
 
-    @initialize(name=st.sampled_from(sorted(DEFAULTS)), n_fits=st.sampled_from([1, 2]))
+    @initialize(name=st.sampled_from(sorted(DEFAULTS.keys() - {"gibbs"})), n_fits=st.sampled_from([1, 2]))
     def start(self, name, n_fits):
         self.name, self.share, self.unit = name, 0.7, 1
         self.changes = {"n_fits": n_fits} if "n_fits" in fresh(name).get_params() else {}

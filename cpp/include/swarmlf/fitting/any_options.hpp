@@ -81,15 +81,6 @@ class AnyOptions {
     return visit([](const auto& options) { return settings_of(options); });
   }
 
-  /// Whether more training leaves its rows where they are, so that an update can continue from
-  /// them. Where stopping is what keeps a solver from overfitting, it cannot.
-  [[nodiscard]] bool settles() const {
-    return visit([](const auto& options) {
-      if constexpr (requires { options.settles(); }) return options.settles();
-      return false;
-    });
-  }
-
   [[nodiscard]] std::string kind() const {
     return visit([](const auto& options) { return std::string(options.kind); });
   }

@@ -20,7 +20,7 @@ struct Solution {
   Part part = Part::training;  ///< what they were trained on
   RowObjective objective;
   std::optional<PerSide<ConstMatrix>> maps = {};  ///< the pattern prior's, if it is in use
-  std::optional<Blend> blend = {};
+  bool continues = false;  ///< whether an update may add entries to these rows
   Settings tuned = {};
   double error = worst_error;  ///< on the validation entries, in the units of the tiles
 };
@@ -52,7 +52,7 @@ inline Model assemble_model(Problem& problem, const Solution& solution, const Ra
   model.transform = problem.transform;
   model.objective = solution.objective;
   model.rated = learnt.pattern();
-  model.blend = solution.blend;
+  if (solution.continues) model.digest = Digest::of(learnt, workers);
   if (solution.maps) {
     model.prior = {
         .embeddings = {}, .maps = *solution.maps, .log_counts = problem.pattern.log_counts};

@@ -114,6 +114,7 @@ Model with_further_fits(Model first, const Ratings& data, const Options& options
   }
   average_rows(first, others, control.threads);
   first.tuned["n_fits"] = fits;
+  first.digest.reset();  // Added entries would be fitted once, not averaged.
   return first;
 }
 

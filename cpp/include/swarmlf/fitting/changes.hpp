@@ -13,38 +13,61 @@
 namespace swarmlf::detail {
 
 struct Overlap {
-  std::size_t known = 0;   ///< the model's entries
-  std::size_t shared = 0;  ///< those of them whose pairs are in the data
-  std::size_t given = 0;   ///< the data's entries
+  std::size_t known = 0;    ///< the model's entries
+  std::size_t shared = 0;   ///< those of them whose pairs are in the data
+  Array<const bool> added;  ///< for each entry of the data, whether the model lacks its pair
+  bool only_added = false;  ///< whether all the model's entries are there, with their old values
 
-  [[nodiscard]] std::size_t changed() const { return (known - shared) + (given - shared); }
+  [[nodiscard]] std::size_t changed() const { return (known - shared) + (added.size() - shared); }
 };
 
-/// For a model without who rated what, every entry with two known ids may be shared.
-inline Overlap overlap_of(const Model& model, const Ratings& data, const Workers& workers) {
-  const auto users = translate(*data.ids(Side::users).table, *model.sides.users.ids);
-  const auto items = translate(*data.ids(Side::items).table, *model.sides.items.ids);
-  const auto count_shared = [&](std::size_t begin, std::size_t end) {
+/// For each entry in the order of the data's pattern, whether the model has its pair. Without who
+/// rated what, it may have any pair of known ids.
+inline Array<bool> known_pairs(const Model& model, const Pattern& pattern,
+                               const PerSide<Array<std::uint32_t>>& in_model,
+                               const Workers& workers) {
+  constexpr std::size_t pieces = 16;
+  Array<bool> known(pattern.items.size(), false);
+  const auto mark = [&](std::size_t begin, std::size_t end) {
     std::vector<std::uint32_t> last_rater(model.sides.items.count(), unknown_id);
-    double shared = 0;
-    for (std::size_t user = begin; user < end; ++user) {
-      const std::uint32_t known = users[user];
-      if (known == unknown_id) continue;
+    for (std::size_t index = begin; index < end; ++index) {
+      const std::uint32_t user = in_model.users[index];
+      if (user == unknown_id) continue;
       if (model.rated) {
-        for (const std::uint32_t item : model.rated->of(known)) last_rater[item] = known;
+        for (const std::uint32_t item : model.rated->of(user)) last_rater[item] = user;
       }
-      for (const std::uint32_t item : data.pattern().of(user)) {
-        if (items[item] != unknown_id && (!model.rated || last_rater[items[item]] == known))
-          ++shared;
+      for (std::size_t at = pattern.starts[index]; at < pattern.starts[index + 1]; ++at) {
+        const std::uint32_t item = in_model.items[pattern.items[at]];
+        known[at] = item != unknown_id && (!model.rated || last_rater[item] == user);
       }
     }
-    return shared;
   };
+  workers.for_ranges(in_model.users.size(), in_model.users.size() / pieces + 1, mark);
+  return known;
+}
+
+inline Overlap overlap_of(const Model& model, const Ratings& data, const Workers& workers) {
+  const IdColumn& users = data.ids(Side::users);
+  const IdColumn& items = data.ids(Side::items);
+  const PerSide<Array<std::uint32_t>> in_model{translate(*users.table, *model.sides.users.ids),
+                                               translate(*items.table, *model.sides.items.ids)};
+  const Array<bool> is_known = known_pairs(model, data.pattern(), in_model, workers);
+  auto cursors = Array<std::uint64_t>::copy_of(data.pattern().starts);
+  Array<bool> added(data.size());
+  std::size_t shared = 0;
+  Digest digest;
+  for (std::size_t at = 0; at < data.size(); ++at) {
+    added[at] = !is_known[cursors[users.indices[at]]++];
+    if (added[at]) continue;
+    ++shared;
+    digest.add(in_model.users[users.indices[at]], in_model.items[items.indices[at]],
+               data.values()[at]);
+  }
   const std::size_t known = model.rated ? model.rated->items.size() : model.tuned_entries;
-  const std::size_t pieces = 16;
-  const auto shared =
-      static_cast<std::size_t>(workers.sum(users.size(), users.size() / pieces + 1, count_shared));
-  return {.known = known, .shared = std::min(shared, known), .given = data.size()};
+  return {.known = known,
+          .shared = std::min(shared, known),
+          .added = added,
+          .only_added = shared == known && model.digest && model.digest->sum == digest.sum};
 }
 
 /// Whether the values are still of the kind that the model learned: they have its mean and spread,

@@ -27,6 +27,12 @@ struct JobPlan {
   bool pull_in_tails = false;
   std::uint64_t seed = 0;
   std::optional<Transform> units = {};  ///< of a model that is continued
+  Array<const bool> held_out = {};      ///< a mark for each entry, in place of a random share
+
+  [[nodiscard]] Division division_of(const Ratings& data, const Workers& workers) const {
+    if (held_out.empty()) return Division::at_random(data, validation_fraction, seed, workers);
+    return {data, data, HoldOut::marked(data, held_out, workers)};
+  }
 
   /// Only `learnable` values may shape the model, but a wild one among `all` would mislead a fit.
   [[nodiscard]] TransformPlan transform_of(const Ratings& learnable, const Ratings& all,
@@ -47,10 +53,9 @@ class Job {
         log_(control.on_progress),
         refit_(control.validation != nullptr ? control.train_on_validation : plan.refit),
         learnable_(data) {
-    const Division division =
-        control.validation != nullptr
-            ? Division::given(data, *control.validation, refit_, workers_)
-            : Division::at_random(data, plan.validation_fraction, plan.seed, workers_);
+    const Division division = control.validation != nullptr
+                                  ? Division::given(data, *control.validation, refit_, workers_)
+                                  : plan.division_of(data, workers_);
     const Ratings& entries = division.entries;
     const std::size_t rows = entries.count(Side::users) + entries.count(Side::items);
     const std::size_t pattern_width =
@@ -78,6 +83,16 @@ class Job {
 
   /// For a model that is continued, whose prior's maps suit only its own embeddings.
   void keep_pattern(PatternEncoder pattern) { problem_.pattern = std::move(pattern); }
+
+  template <class NewValue>
+  void replace_training_values(const NewValue& new_value) {
+    Tiles& tiles = problem_.matrix.tiles;
+    workers_.for_ranges(tiles.of(Part::training).size(), entry_grain,
+                        [&](std::size_t begin, std::size_t end) {
+                          for (std::size_t at = begin; at < end; ++at)
+                            tiles.entries[at].value = new_value(tiles.entries[at]);
+                        });
+  }
 
   /// Nothing may cancel the making of the model.
   void ignore_cancelling() { workers_ = Workers(static_cast<int>(workers_.threads())); }

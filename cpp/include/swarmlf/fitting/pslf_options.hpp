@@ -63,7 +63,7 @@ struct PslfOptions : SlfOptions, SearchOptions, AveragingSettings {
 
   using SlfOptions::check;
 
-  [[nodiscard]] bool settles() const { return trial_steps > 0; }
+  [[nodiscard]] bool continues() const { return trial_steps > 0; }
 
   /// `start_reg` is the λ to search around.
   [[nodiscard]] Ranges ranges(double start_reg) const {

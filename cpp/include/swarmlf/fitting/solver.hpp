@@ -16,6 +16,7 @@ struct Solver {
   CommonOptions options;
   std::size_t spare_matrices = 0;
   bool nonnegative = false;
+  bool continues = false;  ///< whether `resume` settles added entries, so that an update can use it
   std::function<Stop(Training&)> train;
   std::function<void(Training&)> resume;  ///< takes in new entries, with the settings already tuned
 
@@ -23,6 +24,12 @@ struct Solver {
     return {problem, options, workers, log, spare_matrices};
   }
 };
+
+template <class Options>
+bool continues(const Options& options) {
+  if constexpr (requires { options.continues(); }) return options.continues();
+  return false;
+}
 
 inline Solver solver_for(const AnyOptions& any) {
   return any.visit([]<class Options>(const Options& options) -> Solver {
@@ -32,6 +39,7 @@ inline Solver solver_for(const AnyOptions& any) {
               .options = static_cast<const CommonOptions&>(options),
               .spare_matrices = Options::spare_matrices,
               .nonnegative = std::derived_from<Options, NonnegativeOptions>,
+              .continues = continues(options),
               .train = [options](Training& training) { return train(training, options); },
               .resume = [options](Training& training) { resume(training, options); }};
     } else {

@@ -25,22 +25,23 @@ inline Solution solution_of(Training& training, const Solver& solver) {
   State& state = training.state();
   const Outcome& best = training.best();
   const Layout& layout = state.layout();
-  Solution solution{.layout = layout,
-                    .rows = state.factors(),
-                    .part = best.snapshot.part,
-                    .objective = {.penalties = state.objective().penalties(),
-                                  .loss = state.objective().loss(),
-                                  .noise = state.objective().noise(),
-                                  .nonnegative = solver.nonnegative},
-                    .tuned = best.tuned,
-                    .error = best.error};
-  if (solver.options.blend) solution.blend = best.blend;
+  Solution solution{
+      .layout = layout,
+      .rows = state.factors(),
+      .part = best.snapshot.part,
+      .objective = {.penalties = best.blend.of_penalties(state.objective().penalties()),
+                    .loss = state.objective().loss(),
+                    .noise = state.objective().noise(),
+                    .nonnegative = solver.nonnegative},
+      .continues = solver.continues,
+      .tuned = best.tuned,
+      .error = best.error};
   if (state.priors() != nullptr) solution.maps.emplace();
   for (const Side side : both_sides) {
     if (solution.maps) {
       (*solution.maps)[side] = best.blend.of_map(layout, side, (*state.priors())[side].map());
     }
-    if (!solution.blend) continue;
+    if (!solver.options.blend) continue;
     for_rows(state.matrix().rows[side], training.workers(), [&](std::size_t row) {
       best.blend.apply(layout, side, state.centres().row(row), solution.rows.row(row));
     });

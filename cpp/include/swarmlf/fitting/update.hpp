@@ -1,5 +1,5 @@
 // Bringing a model up to date. The result is as good as a new fit, by the cheapest of three ways:
-// continuing from its rows, fitting again with the settings that it tuned, or tuning again.
+// adding new entries to its rows, fitting again with the settings that it tuned, or tuning again.
 #pragma once
 
 #include <cstddef>
@@ -46,13 +46,22 @@ class Update {
     updated.tuned = model_.tuned;
     updated.tuned_entries = model_.tuned_entries;
     updated.search = model_.search;
-    updated.turnover = {.entries = turnover()};
+    updated.turnover = {.entries = turnover(), .added = can_add() ? added() : 0};
     return updated;
   }
 
  private:
   [[nodiscard]] std::size_t turnover() const {
     return model_.turnover.value_or(Turnover()).entries + overlap_.changed();
+  }
+
+  [[nodiscard]] std::size_t added() const {
+    return model_.turnover.value_or(Turnover()).added + overlap_.changed();
+  }
+
+  [[nodiscard]] bool can_add() const {
+    const double most = constants::most_added_share * static_cast<double>(data_.size());
+    return overlap_.only_added && static_cast<double>(added()) <= most;
   }
 
   [[nodiscard]] bool keeps_its_tuning() const {
@@ -69,14 +78,14 @@ class Update {
 
   [[nodiscard]] Model with_its_tuning() const {
     const AnyOptions tuned = options_.with(model_.tuned);
-    // Training on would turn a mean of several fits back into one, and its data is small anyway.
-    const auto fits = model_.tuned.find("n_fits");
-    if (fits != model_.tuned.end() && fits->second > 1)
-      return fit_without_search(data_, tuned, control_);
-    const AnyOptions on_all = tuned.with({{"validation_fraction", 0.0}});
-    if (!model_.predicts()) return fit(data_, on_all, control_);
-    if (on_all.settles()) return continue_model(model_, data_, on_all, control_);
-    return fit_without_search(data_, on_all, control_);
+    if (can_add()) return continue_model(model_, data_, overlap_, tuned, control_);
+    // Nothing is left to choose, but a fit that ends on all entries may need a hold-out for its
+    // blend.
+    const auto refit = before_.find("refit");
+    const bool wastes_none = refit != before_.end() && refit->second == 1;
+    const AnyOptions fixed = wastes_none ? tuned : tuned.with({{"validation_fraction", 0.0}});
+    return model_.predicts() ? fit_without_search(data_, fixed, control_)
+                             : fit(data_, fixed, control_);
   }
 
   [[nodiscard]] Model tuned_again() const {

@@ -17,10 +17,10 @@
 #include "swarmlf/base/value.hpp"
 #include "swarmlf/data/ratings.hpp"
 #include "swarmlf/data/transform.hpp"
-#include "swarmlf/model/blend.hpp"
 #include "swarmlf/model/layout.hpp"
 #include "swarmlf/model/pattern_prior.hpp"
 #include "swarmlf/model/posterior.hpp"
+#include "swarmlf/model/provenance.hpp"
 #include "swarmlf/model/row_objective.hpp"
 #include "swarmlf/relevance/relevance.hpp"
 
@@ -34,17 +34,6 @@ struct ModelSide {
   [[nodiscard]] const float* row(std::uint32_t index) const {
     return rows.row(std::min(index, count()));
   }
-};
-
-/// What `tune` was asked to search, so that an update can search again.
-struct SearchPlan {
-  Ranges ranges;
-  Settings swarm;
-};
-
-/// How many entries have come or gone in updates since the settings were tuned.
-struct Turnover {
-  std::size_t entries = 0;
 };
 
 struct Model {
@@ -64,9 +53,9 @@ struct Model {
   std::optional<RowObjective> objective;
   std::optional<Pattern> rated;
   std::optional<PatternPrior> prior;
-  std::optional<Blend> blend;  ///< already applied to the rows and the prior's maps
   std::optional<SearchPlan> search;
   std::optional<Turnover> turnover;
+  std::optional<Digest> digest;  ///< only if entries can be added to its rows
   std::optional<Posterior> posterior;
   std::optional<Relevance> relevance;
 

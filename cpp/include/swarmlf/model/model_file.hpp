@@ -22,9 +22,9 @@ void each_part(Model& model, const Visit& visit) {
   visit("objective", 1, model.objective);
   visit("rated", 1, model.rated);
   visit("prior", 1, model.prior);
-  visit("blend", 1, model.blend);
   visit("search", 1, model.search);
   visit("turnover", 1, model.turnover);
+  visit("digest", 1, model.digest);
   visit("posterior", 1, model.posterior);
   visit("relevance", 1, model.relevance);
 }
@@ -34,19 +34,6 @@ void transfer(const Fields<Archive>& field, Pattern& rated) {
   auto& [starts, items] = rated;
   field("rated.starts", starts);
   field("rated.items", items);
-}
-
-template <class Archive>
-void transfer(const Fields<Archive>& field, SearchPlan& plan) {
-  auto& [ranges, swarm] = plan;
-  field("search.ranges", ranges);
-  field("search.swarm", swarm);
-}
-
-template <class Archive>
-void transfer(const Fields<Archive>& field, Turnover& turnover) {
-  auto& [entries] = turnover;
-  field("turnover.entries", entries);
 }
 
 template <class Archive>
@@ -73,6 +60,7 @@ void transfer_model(Archive& archive, Model& model) {
 inline void write_model(const Model& whole, const Sink& sink, bool include_rated = true,
                         bool include_lists = true) {
   Model model = for_saving(whole, include_rated, include_lists);
+  if (!model.rated) model.digest.reset();
   Writer writer(model_format, model_format_version);
   transfer_model(writer, model);
   writer.write(sink);

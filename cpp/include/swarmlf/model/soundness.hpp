@@ -75,9 +75,8 @@ inline bool is_sound(const PatternPrior& prior, const Model& model) {
   });
 }
 
-inline bool is_sound(const Blend& blend, const Model& /*model*/) {
-  return std::isfinite(blend.bias.users + blend.bias.items + blend.factors.users +
-                       blend.factors.items + blend.product);
+inline bool is_sound(const Digest& /*digest*/, const Model& model) {
+  return model.rated && model.objective;
 }
 
 inline bool is_sound(const Turnover& /*turnover*/, const Model& /*model*/) { return true; }

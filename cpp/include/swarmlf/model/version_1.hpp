@@ -17,7 +17,6 @@ namespace swarmlf::detail::version_1 {
 inline void migrate_arrays(Reader& reader) {
   const auto list = [&](const char* part) { reader.metadata()[part_key(part)] = "1"; };
   list("objective");
-  list("blend");
   if (!reader.find("rated.starts").bytes.empty()) list("rated");
   if (!reader.find("user.prior.map").bytes.empty()) list("prior");
   for (Tensor& tensor : reader.tensors()) {
@@ -57,8 +56,7 @@ inline void migrate_settings(Model& model) {
     const bool as_published = settings["trial_steps"] == 0 && settings["relative_damping"] == 0;
     settings["search_space"] = as_published ? "paper" : "around_start";
   }
-  // An update then damaged the rows, and a file does not say whether it had one. So the next update
-  // must not continue from them.
+  // An update then could leave its settings untuned, and a file does not say whether it had one.
   model.turnover = {.entries = model.tuned_entries};
   restore_types(settings);
   restore_types(model.tuned);

@@ -1,4 +1,4 @@
-// Fits the blend of model/blend.hpp to validation entries. With centres c and departures d, an
+// Fits the blend of objective/blend.hpp to validation entries. With centres c and departures d, an
 // entry's blended prediction is
 //
 //   c_u + g c_i  +  β_u d_u  +  β_i g d_i  +  π (c_p + φ_u d_p) · (c_q + φ_i d_q),
@@ -17,7 +17,7 @@
 
 #include "swarmlf/base/constants.hpp"
 #include "swarmlf/linalg/dense.hpp"
-#include "swarmlf/model/blend.hpp"
+#include "swarmlf/objective/blend.hpp"
 #include "swarmlf/objective/settings.hpp"
 
 namespace swarmlf::detail {

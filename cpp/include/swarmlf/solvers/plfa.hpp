@@ -29,6 +29,7 @@ struct PlfaOptions : CommonOptions, AveragingSettings {
   double learning_rate = automatic;
   bool anneal = true;
   double reg_decay = 0.96;
+  int reg_warmup = 0;
   int final_sweeps = 8;
 
   PlfaOptions() {
@@ -75,10 +76,14 @@ struct PlfaOptions : CommonOptions, AveragingSettings {
                           .formerly = Value(automatic)});
     visit(anneal, {"anneal", "Rates fall within a generation, and vary by row"});
     visit(reg_decay, {"reg_decay", "Multiplies an open λ after each generation", {0.01, 1}});
+    visit(reg_warmup, {.name = "reg_warmup",
+                       .meaning = "Generations over which λ falls to a given `reg`",
+                       .allowed = {0, 1e9},
+                       .formerly = Value(0)});
     visit(final_sweeps, {"final_sweeps", "Sweeps of the last fit, on all entries", allowed::count});
   }
 
-  [[nodiscard]] bool settles() const { return anneal; }
+  [[nodiscard]] bool continues() const { return anneal; }
 
   void check() const {
     CommonOptions::check();
@@ -98,7 +103,8 @@ class Plfa {
   /// Runs generations until the validation error stops improving. An open λ falls as they go.
   Stop search() {
     Swarm swarm(swarm_options());
-    RegPath path(training_, constants::plfa_first_reg_share, options_.reg_decay);
+    RegPath path(training_, constants::plfa_first_reg_share, options_.reg_decay,
+                 std::min(options_.reg_warmup, options_.max_generations - 1));
     for (generation_ = 1; generation_ <= options_.max_generations; ++generation_) {
       swarm.tell(run_generation(swarm.ask()));
       if (std::isfinite(generation_error_) && !path.advance(generation_error_, unblended_error_))
@@ -159,10 +165,13 @@ class Plfa {
       fitness[particle] = error;
       if (std::isfinite(error) && (last || !options_.anneal)) {
         unblended_error_ = std::min(unblended_error_, error);
-        error = training_.consider(error, {{"learning_rate", rate_scale_ * rate},
-                                           {"min_rate", rate_scale_ * options_.min_rate},
-                                           {"max_rate", rate_scale_ * options_.max_rate},
-                                           {"max_generations", generation_}});
+        error = training_.consider(
+            error,
+            {{"learning_rate", rate_scale_ * rate},
+             {"min_rate", rate_scale_ * options_.min_rate},
+             {"max_rate", rate_scale_ * options_.max_rate},
+             {"max_generations", generation_},
+             {"reg_warmup", std::isnan(options_.reg) ? generation_ - 1 : options_.reg_warmup}});
         generation_error_ = std::min(generation_error_, error);
       }
       if (!std::isfinite(error)) {

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "swarmlf/model/blend.hpp"
+#include "swarmlf/objective/blend.hpp"
 #include "swarmlf/training/state.hpp"
 
 namespace swarmlf::detail {
@@ -29,6 +29,9 @@ class Keeper {
   explicit Keeper(const State& first) { keep(first, {}, {}, worst_error); }
 
   [[nodiscard]] const Outcome& best() const { return best_; }
+  [[nodiscard]] bool would_keep(double error) const {
+    return provisional_ || !(error > best_.error);
+  }
 
   void keep(const State& state, const Blend& blend, Settings tuned, double error) {
     state.save(best_.snapshot);
@@ -36,12 +39,17 @@ class Keeper {
     best_.tuned = std::move(tuned);
     best_.tuned.try_emplace("reg", state.objective().reg());
     best_.error = error;
+    provisional_ = false;
   }
+
+  /// The next state replaces the best, whatever its error.
+  void make_provisional() { provisional_ = true; }
 
   void release_factors() { best_.snapshot.factors = {}; }
 
  private:
   Outcome best_;
+  bool provisional_ = false;
 };
 
 }  // namespace swarmlf::detail

@@ -21,6 +21,11 @@ class HoldOut {
     return {data, [first](std::size_t at) { return at >= first; }, workers};
   }
 
+  static HoldOut marked(const Ratings& data, const Array<const bool>& marks,
+                        const Workers& workers) {
+    return {data, [&](std::size_t at) { return marks[at]; }, workers};
+  }
+
   /// A random share, which may be automatic.
   static HoldOut share(const Ratings& data, double fraction, std::uint64_t seed,
                        const Workers& workers) {

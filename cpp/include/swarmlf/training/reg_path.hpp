@@ -11,12 +11,14 @@ namespace swarmlf::detail {
 class RegPath {
  public:
   /// λ, if the caller left it open, starts at this share of the noise edge and falls by `decay`
-  /// each round.
-  RegPath(Training& training, double first_share, double decay)
+  /// each round. A given λ is approached from there over `warm_up_rounds`: factors that enter one
+  /// by one, as λ falls, fit less noise than those that all grow at once.
+  RegPath(Training& training, double first_share, double decay, int warm_up_rounds = 0)
       : training_(training),
         open_(std::isnan(training.options().reg)),
         share_(first_share),
         decay_(decay),
+        warm_up_rounds_(open_ ? 0 : warm_up_rounds),
         patience_(rounds_to_wait(), training.options().tol, training.plateau()),
         unblended_patience_(patience_) {
     if (training.options().trains_for_mae()) {
@@ -28,6 +30,10 @@ class RegPath {
 
   /// Takes the errors after a round of training. Returns false when another round would not help.
   bool advance(double error, double unblended_error) {
+    if (warm_up_rounds_ > 0) {
+      approach_given_reg();
+      return true;
+    }
     // Too large a λ also holds the error on the plateau, so λ must come down before that counts.
     if (open_ && share_ <= constants::nominal_reg_share) {
       if (!training_.validating()) return false;
@@ -54,13 +60,22 @@ class RegPath {
 
   void apply() {
     Objective& objective = training_.state().objective();
-    if (open_) objective.set_reg(share_ * objective.noise_edge());
+    if (open_ || warm_up_rounds_ > 0) objective.set_reg(share_ * objective.noise_edge());
+  }
+
+  void approach_given_reg() {
+    Objective& objective = training_.state().objective();
+    const double given = training_.options().reg;
+    const double step = 1.0 / warm_up_rounds_--;
+    objective.set_reg(std::pow(objective.reg(), 1 - step) * std::pow(given, step));
+    training_.make_best_provisional();
   }
 
   Training& training_;
   bool open_;
   double share_;  ///< of the noise edge
   double decay_;
+  int warm_up_rounds_;  ///< that are left
   Patience patience_;
   Patience unblended_patience_;
   double previous_error_ = 0;

@@ -67,13 +67,14 @@ class Training {
       blend = fit.blend();
       error = fit.error();
     }
-    if (validating() && error > best().error) return error;
+    if (validating() && !keeper_.would_keep(error)) return error;
     if (!std::isfinite(error) || !state_.is_bounded()) return worst_error;
     keeper_.keep(state_, blend, resumed_ ? best().tuned : std::move(tuned),
                  validating() ? error : best().error);
     return error;
   }
 
+  void make_best_provisional() { keeper_.make_provisional(); }
   void advance_prior() { state_.advance_prior(fresh_); }
   void restore_best() { state_.restore(best().snapshot); }
 

@@ -6,9 +6,10 @@
 // where each side has its own β and φ. The result is still two factor matrices.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
-#include "swarmlf/model/layout.hpp"
+#include "swarmlf/model/row_objective.hpp"
 
 namespace swarmlf::detail {
 
@@ -19,14 +20,25 @@ struct Blend {
 
   /// Rewrites a row in place.
   void apply(const Layout& layout, Side side, const float* centre, float* row) const {
-    scale_departure(layout, side, centre, row);
+    const auto scale = [&](std::size_t lane, double factor) {
+      row[lane] = static_cast<float>(centre[lane] + factor * (row[lane] - centre[lane]));
+    };
+    if (layout.biases) scale(Layout::bias_lane(side), bias[side]);
+    for (std::size_t lane = layout.first_factor(); lane < layout.used_lanes(); ++lane) {
+      scale(lane, factors[side]);
+    }
     scale_factors(layout, side, row);
   }
 
-  void undo(const Layout& layout, Side side, const float* centre, float* row) const {
-    const Blend back = inverse();
-    back.scale_factors(layout, side, row);
-    back.scale_departure(layout, side, centre, row);
+  /// The penalties under which a row, solved against blended rows, departs as far as blending would
+  /// have left it. A thin row departs by about Σ residual · partner / λ, and the blend has scaled
+  /// users by π φ_u and items by φ_i.
+  [[nodiscard]] PerSide<Penalty> of_penalties(PerSide<Penalty> penalties) const {
+    constexpr double least = 0.1;
+    const double ratio = std::max(product * factors.users, least) / std::max(factors.items, least);
+    penalties.users.reg /= ratio;
+    penalties.items.reg *= ratio;
+    return penalties;
   }
 
   /// The map from features to blended centres.
@@ -37,26 +49,7 @@ struct Blend {
     return blended;
   }
 
-  /// What a number near 0 has removed is lost, and stays so.
-  [[nodiscard]] Blend inverse() const {
-    constexpr double least = 0.05;
-    const auto over = [](double number) { return number > least ? 1 / number : 1; };
-    return {.bias = {over(bias.users), over(bias.items)},
-            .factors = {over(factors.users), over(factors.items)},
-            .product = over(product)};
-  }
-
  private:
-  void scale_departure(const Layout& layout, Side side, const float* centre, float* row) const {
-    const auto scale = [&](std::size_t lane, double factor) {
-      row[lane] = static_cast<float>(centre[lane] + factor * (row[lane] - centre[lane]));
-    };
-    if (layout.biases) scale(Layout::bias_lane(side), bias[side]);
-    for (std::size_t lane = layout.first_factor(); lane < layout.used_lanes(); ++lane) {
-      scale(lane, factors[side]);
-    }
-  }
-
   void scale_factors(const Layout& layout, Side side, float* row) const {
     if (side == Side::items) return;
     for (std::size_t lane = layout.first_factor(); lane < layout.used_lanes(); ++lane) {
@@ -68,11 +61,9 @@ struct Blend {
 template <class Archive>
 void transfer(const Fields<Archive>& field, Blend& blend) {
   auto& [bias, factors, product] = blend;
-  field("blend.product", product);
-  for (const Side side : both_sides) {
-    field("blend." + name_of(side) + "_bias", bias[side]);
-    field("blend." + name_of(side) + "_factors", factors[side]);
-  }
+  field("bias", bias);
+  field("factors", factors);
+  field("product", product);
 }
 
 }  // namespace swarmlf::detail
