@@ -42,8 +42,8 @@ def test_many_updates_stay_as_good_as_a_new_fit(name, start, tmp_path):
 
 @pytest.mark.parametrize("cls", [PLFA, PSLF])
 def test_added_entries_move_the_model_and_nothing_else_does(cls):
-    new = (THIN.users % 50 == 0) | (np.arange(len(THIN)) % 100 == 0)
-    model, asked = cls(n_fits=1).fit(THIN[~new]), THIN_TEST[THIN_TEST.users % 50 == 0]
+    new = (THIN.users % 99 == 0) | (np.arange(len(THIN)) % 200 == 0)
+    model, asked = cls(n_fits=1).fit(THIN[~new]), THIN_TEST[THIN_TEST.users % 99 == 0]
     known = THIN[~new]
     before = model.predict(known)
     assert_allclose(model.update(known).predict(known), before, atol=1e-4)

@@ -96,7 +96,7 @@ inline constexpr double stranger_ridge = 0.03;
 inline constexpr double retuning_turnover = 0.2;
 /// Entries are added to the rows until they are this share of those trained on. New ids have no
 /// embeddings and the prior stays as it was, which costs more the more there are.
-inline constexpr double most_added_share = 0.05;
+inline constexpr double most_added_share = 0.03;
 /// Settings are also tuned again if the mean or the spread moved by this share of the spread...
 inline constexpr double units_tolerance = 0.05;
 /// ...or the model misses the values by this many times its validation error.
