@@ -3,7 +3,7 @@
     python bench/lists.py --data FOLDER [--results FILE] [--threads 1]
     python bench/lists.py --large
 
-Time runs from arrays in memory to a model that is ready to make lists, tuning included.
+CPU time runs from arrays in memory to a model that is ready to make lists, tuning included.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import swarmlf
-from common import load, numbered, peak_bytes, print_header, print_row, timed
+from common import load, numbered, peak_bytes, print_header, print_row
 from list_peers import PEERS, TOP, Entries, best_unseen, ndcg
 
 RATINGS = ["ml-1m", "ml-100k", "ml-latest-small", "movietweetings"]
@@ -38,11 +38,14 @@ OURS = {"Ranker()": partial(ours, swarmlf.Ranker), "PLFA()": partial(ours, swarm
 CONTENDERS = {name: partial(theirs, peer) for name, peer in PEERS.items()} | OURS
 
 
-def run(name, train, test, threads):
+def cpu_timed(call, *arguments):
     start = time.process_time()
-    top_items = CONTENDERS[name](train, threads)
-    cpu_seconds = time.process_time() - start
-    return {"ndcg": ndcg(top_items, train, test), "cpu_seconds": cpu_seconds}
+    return call(*arguments), time.process_time() - start
+
+
+def run(name, train, test, threads):
+    top_items, seconds = cpu_timed(CONTENDERS[name], train, threads)
+    return {"ndcg": ndcg(top_items, train, test), "cpu_seconds": seconds}
 
 
 def measure(folder, results, threads):
@@ -99,13 +102,13 @@ def communities(n_users, n_items, n_draws):
 
 
 def print_large(threads):
-    """Five thousand users' tenth of the entries is the test."""
-    print_header("Entries", "Items", "Seconds", "Bytes an entry", "NDCG@10", "Most popular's")
+    """The test is a tenth of the entries of 5,000 users."""
+    print_header("Entries", "Items", "CPU seconds", "Bytes an entry", "NDCG@10", "Most popular's")
     for size in (125_000, 500_000):
         users, items = communities(size, size * 21 // 20, size * 23)
         is_test = (users < 5000) & (np.arange(len(users)) % 10 == 0)
         train = swarmlf.Ratings(users[~is_test], items[~is_test])
-        (model, seconds), peak = peak_bytes(timed, swarmlf.Ranker(n_threads=threads).fit, train)
+        (model, seconds), peak = peak_bytes(cpu_timed, swarmlf.Ranker(n_threads=threads).fit, train)
         report = model.evaluate_ranking(swarmlf.Ratings(users[is_test], items[is_test]))
         sizes = (
             f"{len(train):,}",

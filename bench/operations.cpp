@@ -56,10 +56,13 @@ void run(const char* ratings_path, const char* model_path, bool with_pslf) {
     return predictions;
   });
   const auto queries = [&](Side side) { return first(std::min(1000U, model.sides[side].count())); };
-  timed("recommend", [&] { return recommend(model, queries(Side::users)); });
-  timed("similar", [&] { return similar(model, Side::items, queries(Side::items)); });
+  const RankOptions highest{.by = Order::highest};
+  timed("recommend", [&] { return recommend(model, queries(Side::users), highest); });
+  timed("similar", [&] {
+    return similar(model, Side::items, queries(Side::items), {}, {}, Likeness::factors);
+  });
   timed("newcomer", [&] {
-    return Newcomer(model, Side::users, first(20), std::vector<double>(20, 1)).recommend();
+    return Newcomer(model, Side::users, first(20), std::vector<double>(20, 1)).recommend(highest);
   });
   timed("save", [&] { return save(model, model_path), true; });
   timed("load", [&] { return load(model_path); });

@@ -54,9 +54,12 @@ def python_times(arrays, file, saved, with_pslf):
         run("fit PSLF", swarmlf.PSLF().fit, ratings)
     run("predict", model.predict, *arrays[:2])
     run("evaluate", model.evaluate, ratings)
-    run("recommend", model.recommend, model.user_ids_[:QUERIES])
-    run("similar", model.similar_items, model.item_ids_[:QUERIES])
-    run("newcomer", lambda: model.new_user(model.item_ids_[:20], np.ones(20)).recommend())
+    run("recommend", lambda: model.recommend(model.user_ids_[:QUERIES], by="highest"))
+    run("similar", lambda: model.similar_items(model.item_ids_[:QUERIES], by="factors"))
+    run(
+        "newcomer",
+        lambda: model.new_user(model.item_ids_[:20], np.ones(20)).recommend(by="highest"),
+    )
     run("save", model.save, saved)
     run("load", swarmlf.load, saved)
     run("update", model.update, ratings)
@@ -74,10 +77,10 @@ def command_times(file, saved, users):
 
     output = ["-o", file.with_name("out.csv")]
     return {
-        "fit PLFA": seconds("fit", file, "-o", saved),
+        "fit PLFA": seconds("fit", file, "--no-lists", "-o", saved),
         "predict": seconds("predict", saved, file, *output),
         "evaluate": seconds("evaluate", saved, file),
-        "recommend": seconds("recommend", saved, *output, "--user", *users),
+        "recommend": seconds("recommend", saved, *output, "--by", "highest", "--user", *users),
     }
 
 
