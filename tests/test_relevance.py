@@ -133,6 +133,13 @@ def test_the_part_is_made_only_on_demand_and_then_kept(tmp_path):
     assert_array_equal(model.item_vectors(), SGD(epochs=1).fit(everything).item_vectors())
 
 
+def test_the_part_follows_a_small_update():
+    everything = TRAIN + Ratings(["new", "new", 7], [60, 61, "thing"], [4, 2, 4])
+    model = PLFA(n_fits=1).fit(TRAIN).prepare_lists().update(everything)
+    assert_array_equal(model.item_vectors(), SGD(epochs=1).fit(everything).item_vectors())
+    assert 60 <= int(model.recommend("new", 1)[0][0]) < 90
+
+
 def test_threads_change_no_bit_and_may_race_to_make_the_part():
     ratings = communities(3000, 10, 120)
     alone = SGD(epochs=1, n_threads=1).fit(ratings)
