@@ -116,7 +116,7 @@ def test_a_formula_stays_text(run, tmp_path):
         ("fit train.csv -o train.csv", 1, "destroy"),
         ("predict model test.csv -o model", 1, "destroy"),
         ("fit train.csv -o absent/new", 1, "folder"),
-        ("fit train.csv -o new --rank 0", 1, "rank"),
+        ("fit train.csv -o new --rank 0", 2, "rank"),
         ("fit train.csv -o new --set nope=1", 1, "nope"),
         ("fit train.csv -o new --plot fit.doc", 1, ".png"),
         ("fit train.csv -o new --model sgd --checkpoint search.json", 1, "pslf"),
@@ -144,7 +144,7 @@ def test_bad_input_gets_one_line_and_changes_no_file(run, tmp_path, line, status
     errors = [text for text in printed.err.splitlines() if ": error: " in text]
     assert errors == printed.err.splitlines()[-1:]
     assert cause in errors[0]
-    assert " entries" not in printed.err or "--rank" in line  # Nothing was read in vain.
+    assert " entries" not in printed.err  # Nothing was read in vain.
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
@@ -216,6 +216,8 @@ def test_an_update_does_not_reveal_who_rated_what(run):
         "1, 2\n",
         'item\n"1"\n"2"\n',
         "title;movieId\nUp;1\nIt;2\n",
+        ",item\n0,1\n1,2\n",
+        "1.0\n2.0\n",
         '{"id": 1}\n{"id": 2}',
     ],
 )

@@ -93,29 +93,35 @@ def _split(text: str, known: set[str]) -> list[str]:
 
 def _read(path: Path, role: str, known: set[str]) -> list[tuple[str | None, str]]:
     """An id a line, one line of ids, or a table with a column named for them."""
+    from swarmlf._data.cells import text_column
     from swarmlf._files.formats import open_file, open_table
     from swarmlf._files.paths import describe, naming
+    from swarmlf._files.spreadsheet import as_meant
 
     with naming(describe(path)):
         data, format = open_file(path, None, None, [])
         lines = [line.strip() for line in data.decode().splitlines()] if format == "csv" else []
         lines = list(filter(None, lines))
         top = re.split("[,;\t|]", lines[0]) if lines else []
-        if format == "csv" and not (len(top) > 1 and role in map(role_of, top)):
+        named = [name.strip('" ') for name in top if len(top) > 1 and role_of(name) == role]
+        if format == "csv" and not named:
             if top and lines[0] not in known and (role_of(lines[0]) or lines[0].lower() == "id"):
                 del lines[0]
             rows = [_split(line, known) for line in lines]
             if len(rows) > 1 and any(len(row) > 1 and known.intersection(row) for row in rows):
                 raise ValueError(f"a table needs a header that names its {role} column")
-            return [(None, one) for row in rows for one in row]
+            ids = [one for row in rows for one in row]
+            if not known.issuperset(ids):  # Such as 7.0, which `read` takes for 7.
+                ids = texts_of(as_meant(text_column(ids)))
+            return [(None, one) for one in ids]
 
-        table = open_table(path, data, format, None)
+        table = open_table(path, data, format, named)
         columns = best_named(role, table.names) if len(table.names) > 1 else [0]
         if len(columns) != 1:
             raise ValueError(f"no column is clearly the {role}; name one {role}")
         users = best_named("user", table.names)[:1] if role == "item" else []
-        ids, *owners = table.load(dict.fromkeys([*columns, *users], "id"))
-        filled = ids.is_valid()
-        texts = texts_of(ids.filter(filled))
+        listed, *owners = table.load(dict.fromkeys([*columns, *users], "id"))
+        filled = listed.is_valid()
+        texts = texts_of(listed.filter(filled))
         whose = texts_of(owners[0].filter(filled)) if owners else [None] * len(texts)
         return list(zip(whose, texts, strict=True))

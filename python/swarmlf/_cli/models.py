@@ -25,7 +25,7 @@ def add_settings(parser: ArgumentParser) -> None:
         help="default: plfa, and ranker if there are no values or all are equal",
     )
     add("--paper", action="store_true", help="the published algorithm, not the defaults")
-    add("--rank", type=_literal, help="a number, or auto")
+    add("--rank", type=_rank, help="a number, or auto")
     add("--metric", type=str.lower, choices=["rmse", "mae"])
     add("--seed", dest="random_state", type=int, metavar="N")
     add("--workers", dest="n_workers", type=int, metavar="N", help="a search's processes")
@@ -105,6 +105,14 @@ def save_model(model: Recommender, path: Path, *, include_rated: bool, include_l
         model.prepare_lists()
     target = "/dev/stdout" if path == STREAM else path
     model.save(target, include_rated=include_rated, include_lists=include_lists)
+
+
+def _rank(text: str) -> int | str:
+    if text.isdecimal() and int(text):
+        return int(text)
+    if text.lower() != "auto":
+        raise ArgumentTypeError(f"expected auto or a whole number from 1, not {text!r}")
+    return "auto"
 
 
 def _literal(text: str) -> Any:
