@@ -108,6 +108,18 @@ def test_a_frame_without_values_holds_events(make):
     assert list(as_ratings(make(columns | {"hours": [0.5, 2.0]})).values) == [0.5, 2]
 
 
+def test_values_that_pandas_left_unnamed_are_not_lost():
+    index = pd.MultiIndex.from_tuples([(1, 3), (2, 3)], names=["user", "item"])
+    stacked = pd.Series([4, 5], index)
+    for frame in (stacked.to_frame(), stacked.reset_index()):
+        assert entries(as_ratings(frame)) == [("1", "3", 4), ("2", "3", 5)]
+
+
+def test_an_unfamiliar_index_is_no_rival_of_the_value():
+    frame = pd.DataFrame({"user": [1, 2], "item": [3, 3], "plays": [4, 5]}).rename_axis("line")
+    assert list(as_ratings(frame).values) == [4, 5]
+
+
 def test_source_says_why_a_frame_has_no_times():
     frame = pd.DataFrame({"user": [1], "item": [2], "rating": [3], "date": ["03/04/2024"]})
     assert "day and month cannot be told apart" in as_ratings(frame).source

@@ -77,6 +77,12 @@ def test_sample_is_refused(name):
         "1e+00,1e+01,4.5\n1,2e+01,2\n2,10,0\n",
         "user,item,session_id,hours\n1,10,7,4.5\n1,20,7,2\n2,10,8,0\n",
         "user,item,paid,city\n1,10,4.5,Rome\n1,20,2,Rome\n2,10,0,Oslo\n",
+        "user,item,hours,sex\n1,10,4.5,F\n1,20,2,F\n2,10,0,F\n",
+        "user,item,acid\n1,10,4.5\n1,20,2\n2,10,0\n",
+        "user,grade,points\n1,10,4.5\n1,20,2\n2,10,0\n",
+        "user,item,0\n1,10,4.5\n1,20,2\n2,10,0\n",
+        "level_0,level_1,0\n1,10,4.5\n1,20,2\n2,10,0\n",
+        "user,item,\n1,10,4.5\n1,20,2\n2,10,0\n",
         "a,b,c\n1,10,4.5\n1,20,2\n2,10,0\n",
         ",user,b,rating\n0,1,10,4.5\n1,1,20,2\n2,2,10,0\n",
         "hours,user,game\n4.5,1,10\n2,1,20\n0,2,10\n",
@@ -109,6 +115,15 @@ def test_spellings_of_one_table_read_the_same(tmp_path, text):
         ("user,item,time\n1,10,0.25\n", "duration.*columns="),
         ("user,item,bytes\n1,10,150000000\n", "times .*columns="),
         ("user,item,grade\n1,10,A\n", "line 2 .*'A'"),
+        ("user,item,liked\n1,10,Y\n2,10,N\n", "line 2 .*'Y'"),
+        ("user,item,vote\n1,10,up\n2,10,down\n", "line 2 .*'up'"),
+        ("user,item,review\n1,10,4.0 out of 5 stars\n", "line 2 .*out of"),
+        ("user,item,day\n1,10,20240313\n", "times .*columns="),
+        ("user,item\nann,up\nuser,item\nbo,up\n", "line 3 .*repeats the header"),
+        ("user_id,session_id,place,rating\n1,7,5,4\n", "clearly the item"),
+        ("user_id,city_id,place,rating\n1,7,Luigi's,4\n", "clearly the item"),
+        (",item,rating,year\n1,10,4,2020\n1,20,3,2021\n", "without a name could hold the users"),
+        ('{"count": 1, "data": [{"user": 1, "item": 2, "rating": 3}]}', "object for each entry"),
         ("user,item,liked\n1,10,yes\n2,10,no\n", "line 2 .*'yes'"),
         ("user,item,mark\n1,10,4/5\n2,10,3/5\n", "line 2 .*'4/5'"),
         ("user,item,hours,price\n1,10,4,5\n", "more than one .*columns="),
@@ -261,6 +276,7 @@ def test_repeated_events_can_be_counted(tmp_path):
     [
         ("1,10\n2,10\n", None, False),
         ("1,10,1600000000\n2,10,1600000001\n", None, True),
+        ("1,10,20240313\n2,10,20240314\n", None, True),
         ("user,item,session_id\n1,10,7\n2,10,8\n", None, False),
         (
             "timestamp,visitorid,event,itemid,transactionid\n5,1,view,10,\n6,2,buy,10,9\n",
@@ -278,6 +294,56 @@ def test_a_table_without_values_holds_events(tmp_path, text, columns, dated):
     assert entries(ratings) == [("1", "10", 1), ("2", "10", 1)]
     assert "events" in ratings.source
     assert (ratings.times is not None) == dated
+
+
+@pytest.mark.parametrize("parts", [1, 2])
+def test_an_unfamiliar_header_above_words_is_not_an_event(tmp_path, parts):
+    for part in range(parts):
+        saved(tmp_path, f"source,target\nann,up{part}\nbo,up{part}\n", f"{part}.csv")
+    with pytest.raises(ValueError, match=r"line 1 .*columns=\['source', 'target'\] if it is a"):
+        read(tmp_path)
+    assert len(read(tmp_path, columns=["source", "target"])) == 2 * parts
+    assert len(read(saved(tmp_path, "ann,up\nbo,up\n"))) == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# ratings\n1 10 4\n2 10 3\n",
+        "user;item;rating\n1;10;4;\n2;10;3;\n",
+        '"user","item","rating"\n"1","10","4",\n"2","10","3",\n',
+    ],
+)
+def test_users_that_count_up_are_not_row_names(tmp_path, text):
+    assert entries(read(saved(tmp_path, text))) == [("1", "10", 4), ("2", "10", 3)]
+
+
+def test_a_matrix_of_unsigned_integers(tmp_path):
+    text = "%%MatrixMarket matrix coordinate unsigned-integer general\n3 11 1\n2 11 4\n"
+    assert entries(read(saved(tmp_path, text))) == [("1", "10", 4)]
+
+
+def test_minus_one_among_other_negative_values_is_real(tmp_path):
+    assert list(read(saved(tmp_path, "1,10,-1\n2,10,-0.5\n3,10,1\n")).values) == [-1, -0.5, 1]
+
+
+def test_rival_columns_of_times(tmp_path):
+    row = "1,10,4,2020-01-01,2021-01-01\n"
+    ratings = read(saved(tmp_path, f"user,item,rating,date,created_at\n{row}"))
+    assert ratings.times == np.datetime64("2020-01-01")
+    assert "skipped the times" in read(saved(tmp_path, f"user,item,rating,date,time\n{row}")).source
+
+
+def test_a_folder_is_read_without_its_backups_and_licence(tmp_path):
+    saved(tmp_path, "1,10,4\n", "licensed.csv")
+    for name in ("licensed.csv~", "LICENSE.txt"):
+        saved(tmp_path, "2,10,3\n", name)
+    assert entries(read(tmp_path)) == [("1", "10", 4)]
+
+
+def test_margins_of_a_pivot_table_are_skipped(tmp_path):
+    path = saved(tmp_path, "user,10,20,All\n1,4.5,2,3.25\n2,0,,0\nAll,2.25,2,2.17\n")
+    assert entries(read(path, format="dense")) == TABLE
 
 
 def test_true_and_false_are_values(tmp_path):

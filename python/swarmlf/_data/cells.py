@@ -20,7 +20,7 @@ Where = Callable[[int], str]  # Names a row in a message, such as "line 3 ('bo,d
 UNKNOWN: tuple[str, ...] = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n")
 UNKNOWN += ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!")
 _SUMMARY = (
-    r"(?i)((grand|overall|row|column|user|item)[ _]?)?(totals?|sum|average|avg|mean|median)"
+    r"(?i)((grand|overall|row|column|user|item)[ _]?)?(totals?|all|sum|average|avg|mean|median)"
     r"([ _]?(rating|score))?[.:]?"
 )
 _NUMBER = r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?"

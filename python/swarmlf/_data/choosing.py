@@ -10,6 +10,7 @@ from swarmlf._data.columns import (
     best_named,
     best_named_users,
     names_ids,
+    names_occasions,
     numbers_rows,
     position_of,
     role_of,
@@ -18,10 +19,15 @@ from swarmlf._data.columns import (
 from swarmlf._data.tables import Table
 
 NEW_USER = "if these are one person's ratings, pass their items and values to model.new_user"
-# Unix times from 1973 on, in seconds or their thousandths, and dates.
-_TIME = r"(\d{9}|[12]\d{9})(\d{3})*(\.\d+)?$|\d+[-/. ]\w+[-/. ]\d+( |T|$)"
+# Unix times from 1973 on, in seconds or their thousandths, and dates such as 20240313 or 13/3/24.
+_TIME = (
+    r"(\d{9}|[12]\d{9})(\d{3})*(\.\d+)?$|(19|20)\d\d[01]\d[0-3]\d$"
+    r"|\d+[-/. ]\w+[-/. ]\d+( |T|$)"
+)
 # Values that cannot be read as they are, such as 85%, 4/5 or yes, must not pass for no values.
 _ALMOST_NUMBER = r"(?i)[-+$€£¥]?\d[\d.,]* ?(\D{1,6}|/\d+)?|true|false|yes|no|(dis)?like"
+# Nor must these, though they are no rivals of a column of numbers.
+_VERDICT = r"(?i)[\d.]+ out of .*|[a-fnty][-+]?|[*★☆]+|up|down|good|bad|neutral|(posi|nega)tive"
 
 
 class Choice(NamedTuple):
@@ -45,6 +51,8 @@ def choose(table: Table, columns: Columns | None, need_values: bool) -> Choice:
     following = 2 if choice.value is None else 3
     if not any(table.names) and following < len(table.names) and _holds_times(table, following):
         times = [following]
+    if len(times) > 1:
+        table.notes.append("skipped the times: more than one column could hold them")
     return choice._replace(time=times[0]) if len(times) == 1 and times[0] not in choice else choice
 
 
@@ -101,10 +109,12 @@ def _guess(table: Table, need_values: bool) -> Choice:
     elif any(names) and numbers_rows(names[0]):
         spare = []  # The first column could number the rows, or hold the users.
     guessed = [role for role in ("user", "item") if not found[role]]
-    ids = [k for k in spare if names_ids(names[k])]
+    ids = [k for k in spare if names_ids(names[k]) and not names_occasions(names[k])]
     if len(guessed) == len(ids) == 1 and abs(ids[0] - (found["user"] + found["item"])[0]) == 1:
-        # An id beside the other id, such as placeID. Other columns matter only as the value.
-        spare = ids + (value_candidates(table, spare) if lacks_value else [])
+        # An id beside the other id, such as placeID, unless a column of words could be meant.
+        amounts = value_candidates(table, spare)
+        if len(amounts) == len(spare) - 1:
+            spare = ids + (amounts if lacks_value else [])
     taken, spare = spare[: len(guessed)], spare[len(guessed) :]
     if lacks_value:
         found["value"] = _guess_value(table, spare, in_order=not familiar)
@@ -133,14 +143,21 @@ def _guess_value(table: Table, spare: list[int], in_order: bool) -> list[int]:
     candidates = value_candidates(table, spare)
     if in_order and spare and not (names_ids(table.names[2]) or _holds_times(table, 2)):
         return [2, *(k for k in candidates if k > 2 and not _holds_times(table, k))]
+    if not in_order and not candidates:  # pandas leaves the values of `stack` without a name.
+        unnamed = [k for k, name in enumerate(table.names) if k > 1 and not name]
+        candidates = value_candidates(table, unnamed)
     if in_order and candidates:
         raise unclear("the third column does not hold values", table.names)
     for position in best_named("time", table.names):
         if table.names[position].lower() == "time" and value_candidates(table, [position]):
             raise unclear("'time' could be a duration, and so the value", table.names)
-    # A column that starts with unknown values may have numbers further down.
-    blank = [k for k in spare if all(cell.lower() in cells.UNKNOWN for cell in table.sample(k))]
-    return candidates or [k for k in blank if not names_ids(table.names[k])]
+
+    def could_be_values(position: int) -> bool:
+        # A column that starts with unknown values may have numbers further down.
+        known = (cell for cell in table.sample(position) if cell.lower() not in cells.UNKNOWN)
+        return all(re.fullmatch(_VERDICT, cell) for cell in known)
+
+    return candidates or [k for k in spare if not names_ids(table.names[k]) and could_be_values(k)]
 
 
 def _holds_times(table: Table, position: int) -> bool:

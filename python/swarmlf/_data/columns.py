@@ -25,18 +25,17 @@ _PATTERNS = {
         "ratings?",
         "(book|movie|user|item|star|review)(rating|score)|stars|overall",
         "r|score|val|value|prediction",
-        "grade",
     ],
     "time": [
         "(unix)?timestamp|unixreviewtime",
-        "ts|(date|review|event)?time|(review|event)?date|(rated|created)at",
+        "ts|(date|review|event)?time|(review|event)?date|ratedat",
+        "createdat",
     ],
 }
 _ROW_NUMBERS = r"|id|index|unnamed\d*|indexlevel\d+"
-_OTHER_IDS = (
-    r"(?!(.*pa|.*val|b)id$).*(id|key|code|token|hash)"
-    r"|(session|order|invoice|transaction|basket|visit)(no|num|number|idx)?|zip"
-)
+_OCCASIONS = "session|order|invoice|transaction|basket|visit"
+_OTHER_IDS = rf".*(id|key|code|token|hash)|({_OCCASIONS})(no|num|number|idx)?|zip"
+_WORDS_IN_ID = r"(?i)(paid|valid|(?<![a-z])(bid|acid|lipid|liquid|fluid|solid|humid|grid))$"
 _RENAME = (
     "select or rename the frame's columns to user, item and a numeric rating (or user and item "
     "alone, for events), or use Ratings.from_dense(frame) if it has a row for each user"
@@ -75,7 +74,12 @@ def numbers_rows(name: str) -> bool:
 
 def names_ids(name: str) -> bool:
     """Whether a name such as `session_id` says that the column's numbers are not amounts."""
-    return re.fullmatch(_OTHER_IDS, _plain(name)) is not None
+    return bool(re.fullmatch(_OTHER_IDS, _plain(name))) and not re.search(_WORDS_IN_ID, name)
+
+
+def names_occasions(name: str) -> bool:
+    """Whether a name such as `order_id` is about the entry itself, not its user or its item."""
+    return re.match(f"({_OCCASIONS}|review|rating|event)(id|key|no|num)", _plain(name)) is not None
 
 
 def position_of(column: str | int, names: Sequence[str]) -> int:

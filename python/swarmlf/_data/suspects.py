@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from swarmlf._data import cells
@@ -27,7 +28,11 @@ def refuse_markers(values: NDArray[Any]) -> None:
             continue
         # A common marker stands out even beside a column of counts.
         share = 0.9 if 10 * len(others) <= 9 * len(values) else 1
-        if lowest == -1 if marker == -1 else np.quantile(np.abs(others), share) < abs(marker) / 2:
+        if marker == -1:
+            stands_apart = others.min() >= 0
+        else:
+            stands_apart = np.quantile(np.abs(others), share) < abs(marker) / 2
+        if stands_apart:
             raise marker_error(marker)
 
 
@@ -61,9 +66,13 @@ def refuse_totals(entries: cells.Entries, where: cells.Where) -> None:
 def refuse_wrong_columns(table: Table, choice: Choice, entries: cells.Entries) -> None:
     """Raise if columns that the caller did not choose look like facts about users or items."""
     names = table.names
-    _refuse_numbered_header(table, entries.users)
     if not any(names):
+        _refuse_doubtful_header(table, entries)
         return
+    if "user" in choice.guessed and _has_index_of_ids(table):
+        raise unclear("the column without a name could hold the users", names)
+    if not choice.guessed and len(names) == sum(k is not None for k in choice[:4]):
+        return  # Every column is named for its role.
     users, items = (encode(ids[:_ROWS_CHECKED]).indices for ids in entries[:2])
     repeats = len(items) - len(np.unique(items))
     only_user_guessed = "user" in choice.guessed and "item" not in choice.guessed
@@ -84,14 +93,33 @@ def refuse_wrong_columns(table: Table, choice: Choice, entries: cells.Entries) -
             raise unclear(f"{name!r} is the same for every user of an item", names)
 
 
-def _refuse_numbered_header(table: Table, users: Any) -> None:
-    """pandas writes 0,1,2 above unnamed columns. It passes for an entry if user 0 has others."""
-    numbers = list(range(len(table.names)))
-    if any(table.names) or table.head[:1] != [list(map(str, numbers))] or len(users) < 2:
+def _has_index_of_ids(table: Table) -> bool:
+    """Whether a saved pandas index holds words or repeats, and so does not number the rows."""
+    name = "__index_level_0__" if table.names[0] else ""  # In Parquet, and in CSV.
+    labels = table.sample(table.names.index(name)) if name in table.names else []
+    return len(set(labels)) < len(labels) or any(map(cells.is_word, labels))
+
+
+def refuse_second_header(names: list[str], entries: cells.Entries, where: cells.Where) -> None:
+    """Files joined by `cat` have several headers. Among events, no bad value gives them away."""
+    if cells.is_text(entries.users) and cells.is_text(entries.items):
+        again = pc.and_(*map(pc.equal, entries[:2], names))
+        cells.refuse(again, where, "repeats the header; remove it, or pass the files apart")
+
+
+def _refuse_doubtful_header(table: Table, entries: cells.Entries) -> None:
+    """A first row such as `0,1,2` or `source,target` is an entry if its ids have other entries."""
+    if not table.head or len(entries.users) < 2:
         return
-    indices = encode(users).indices
-    if indices[0] not in indices[1:]:
+    top, numbers = table.head[0], list(range(len(table.names)))
+    numbered = top == list(map(str, numbers))  # pandas writes this above unnamed columns.
+    if not numbered and (entries.values is not None or any(map(cells.is_number, top))):
+        return
+    users, items = (encode(ids).indices for ids in entries[:2])
+    same_user, same_item = users == users[0], items == items[0]
+    if not (same_user & ~same_item if numbered else same_user ^ same_item).any():
+        remedy = "remove it" if numbered else f"pass columns={top[:2]}"
         raise ValueError(
-            f"{table.where(0)} could be a header or an entry; remove it if it is a header, or pass "
-            f"columns={numbers[:3]} if it is an entry"
+            f"{table.where(0)} could be a header or an entry; {remedy} if it is a header, or pass "
+            f"columns={numbers[: 2 if entries.values is None else 3]} if it is an entry"
         )

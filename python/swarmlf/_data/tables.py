@@ -71,14 +71,15 @@ class Frame(Table):
 
 def _with_index_as_columns(frame: Any, index: Any) -> Any:
     """A pandas frame, with each level of its index that does more than number the rows."""
-    familiar = any(role_of(str(name)) for name in frame.columns)
+    roles = {role_of(str(name)) for name in frame.columns} - {None}
     frame = frame.copy(deep=False)
     for level, name in reversed(list(enumerate(index.names))):
         labels = index.get_level_values(level)
         if name is None or numbers_rows(str(name)):
             # Such labels could be the users, unless they are plainly the rows' old positions.
             positions = name != "id" and labels.dtype.kind in "iufM" and labels.is_unique
-            name = None if positions or not familiar else "row"
-        if name is not None and name not in frame.columns:
+            name = None if positions or not roles else "row"
+        could_matter = role_of(str(name)) or not {"user", "item"} <= roles
+        if name is not None and name not in frame.columns and could_matter:
             frame.insert(0, name, labels.array)
     return frame

@@ -40,6 +40,9 @@ def triples(
 
     if need_values and columns is None:
         suspects.refuse_wrong_columns(table, choice, entries)
+    if need_values and values is None and table.head and any(table.names):
+        header = [table.names[choice.user], table.names[choice.item]]
+        suspects.refuse_second_header(header, entries, where)
     suspects.refuse_totals(entries, where)
     if values is not None and not unknown and not suspects.are_votes(values):
         suspects.refuse_markers(values)

@@ -16,6 +16,7 @@ from swarmlf._files.exiting import delaying_exit
 from swarmlf._files.source import EmptyError, line_at
 
 _ADVICE = 'from pandas, write it with to_json(orient="records", lines=True)'
+_NOT_ENTRIES = f"its JSON does not have an object for each entry; {_ADVICE}"
 
 
 class JsonLines(Table):
@@ -26,7 +27,7 @@ class JsonLines(Table):
         if not self._first:
             raise EmptyError
         if all(isinstance(cell, dict | list) for cell in self._first[0].values()):
-            raise ValueError(f"its JSON does not have an object for each entry; {_ADVICE}")
+            raise ValueError(_NOT_ENTRIES)
         names = list(dict.fromkeys(key for record in self._first for key in record))
         head = [[text_of(record.get(name)) for name in names] for record in self._first]
         super().__init__(names, head)
@@ -34,6 +35,8 @@ class JsonLines(Table):
     @delaying_exit()
     def load(self, kinds: dict[int, Kind]) -> list[Any]:
         names = [self.names[position] for position in kinds]
+        if any(isinstance(self._first[0].get(name), list) for name in names):
+            raise ValueError(_NOT_ENTRIES)
         schema = pa.schema(zip(names, map(self._type_of, names, kinds.values()), strict=True))
         options = pa.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
         with suppress(pa.ArrowInvalid):

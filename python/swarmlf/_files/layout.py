@@ -119,7 +119,11 @@ def find_header(rows: list[Record], columns: Columns | None) -> tuple[list[str] 
     for index, row in enumerate(rows[:30]):
         cells = _uncommented(row)
         known = len({role_of(cell) for cell in cells} - {None})
-        if known >= 3 or (asked and asked <= {cell.casefold() for cell in cells}):
+        if (
+            known >= 3
+            or _is_stacked(cells)
+            or (asked and asked <= {cell.casefold() for cell in cells})
+        ):
             return cells, index + 1
         if _is_entry(row, width):
             break
@@ -141,13 +145,21 @@ def find_header(rows: list[Record], columns: Columns | None) -> tuple[list[str] 
 def has_row_names(data: bytes, separator: str, rows: list[Record]) -> bool:
     """Whether a header has no cell above a first column of row numbers, as R writes them."""
     top, below = rows[0], rows[1:]
-    if not below or any(map(is_number, top.cells)):
+    ends_bare = not any(row.cells[-1] for row in below)  # A last separator adds a cell too.
+    if ends_bare or _is_comment(top) or any(map(is_number, top.cells)):
         return False
     labels = [row.cells[0] for row in below if len(row.cells) == len(top.cells) + 1]
     # Decimal commas add a cell too, so unquoted numbers between commas prove nothing.
     quoted = data.startswith(b'"', below[0].offset) and all(map(is_number, labels))
     counting = separator != "," and labels == [str(k + 1) for k in range(len(labels))]
     return len(set(labels)) == len(below) and (quoted or counting)
+
+
+def _is_stacked(cells: list[str]) -> bool:
+    """Whether a row is a header such as `user,level_1,0`, as pandas writes after `stack`."""
+    *ids, value = cells
+    named = (role_of(cell) or re.fullmatch(r"(level_\d)?", cell) for cell in ids)
+    return value == "0" and len(ids) > 1 and all(named)
 
 
 def _is_comment(row: Record) -> bool:

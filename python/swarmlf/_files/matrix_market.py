@@ -13,7 +13,8 @@ from swarmlf._files import layout
 from swarmlf._files.delimited import Delimited
 
 _HEADER = (
-    rb"(?i)\s*+%%MatrixMarket\s+matrix\s+(coordinate|array)\s+(real|double|integer|pattern)\s+"
+    rb"(?i)\s*+%%MatrixMarket\s+matrix\s+(coordinate|array)\s+"
+    rb"(real|double|(?:unsigned-)?integer|pattern)\s+"
     rb"(general|symmetric|skew-symmetric)(?:\s*+%[^\r\n]*)*+\s*+(\d+)[ \t]+(\d+)(?:[ \t]+(\d+))?"
 )
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
-NOT_DATA = r"(?i)[._].*|(read.?me|licen[cs]e).*"
+NOT_DATA = r"(?i)[._].*|read.?me.*|licen[cs]es?\b.*|.*~"
 
 
 class Part(NamedTuple):
