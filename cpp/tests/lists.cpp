@@ -21,7 +21,7 @@ Ratings two_groups(std::uint64_t seed) {
   Random random(seed, Stream::shuffle);
   std::vector<int> users;
   std::vector<int> items;
-  for (int user = 0; user < 130; ++user) {
+  for (int user = 0; user < 300; ++user) {
     for (int item = 0; item < group_size; ++item) {
       if (random.below(3) != 0) continue;
       users.push_back(user);

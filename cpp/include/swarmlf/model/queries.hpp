@@ -24,6 +24,8 @@ struct Asker {
 
 /// Scores by sign · (the asker's row · the candidate's).
 struct RowQueries {
+  static constexpr bool has_boosts = false;
+
   std::span<const Asker> askers;
   const ConstMatrix& rows;
   float sign = 1;
@@ -70,6 +72,8 @@ class Liking {
 
 /// Scores by how likely the asker is to meet a candidate, times how likely to like it.
 struct RelevanceQueries {
+  static constexpr bool has_boosts = true;
+
   std::span<const Asker> askers;
   const Relevance& relevance;
   std::optional<Liking> liking = {};

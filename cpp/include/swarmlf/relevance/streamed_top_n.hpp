@@ -1,6 +1,6 @@
-// Top-N for few queries, or over a large catalogue. Up to 64 queries lie across the vector lanes
-// and candidates stream past them, so candidates need no copy, and one comparison tells which
-// queries' lists a candidate enters.
+// Top-N for plain products, few queries or a large catalogue. Up to 64 queries lie across the
+// vector lanes and candidates stream past them, so candidates need no copy, and one comparison
+// tells which queries' lists a candidate enters.
 #pragma once
 
 #include <algorithm>
@@ -93,7 +93,7 @@ class StreamedTopN {
     alignas(64) std::array<float, run * block> scores;  // NOLINT(*-member-init)
     std::array<std::uint64_t, run> masks;               // NOLINT(*-member-init)
     const kernels::Table& kernel = kernels::active();
-    for (std::size_t at = 0; at < some.size(); ++at) {
+    for (std::size_t at = 0; Queries::has_boosts && at < some.size(); ++at) {
       boosts_.copy(some[at], width_, &scores[at * width_]);
     }
     kernel.multiply({.left = rows_.row(0),
@@ -104,7 +104,7 @@ class StreamedTopN {
                      .right = lanes_.data(),
                      .width = width_,
                      .product = scores.data(),
-                     .accumulate = true});
+                     .accumulate = Queries::has_boosts});
     kernel.exceed(scores.data(), some.size(), width_, thresholds_.data(), masks.data());
     for (std::size_t at = 0; at < some.size(); ++at) {
       if (masks[at] == 0) continue;

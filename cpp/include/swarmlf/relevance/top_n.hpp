@@ -22,8 +22,7 @@ namespace swarmlf::detail {
 template <class Queries>
 Ranking top_n(const Queries& queries, const ConstMatrix& rows, std::vector<std::uint32_t> indices,
               std::size_t n, const Workers& workers) {
-  constexpr std::size_t many_queries = 256;       // enough to pay for arranging the candidates
-  constexpr std::size_t small_catalogue = 16384;  // a query's scores still fit the cache
+  constexpr std::size_t many_queries = 256;  // enough to pay for arranging the candidates
   const std::size_t count = queries.askers.size();
   Ranking ranking = Ranking::unfilled(count, n);
   const auto run = [&](const auto& make) {
@@ -32,11 +31,14 @@ Ranking top_n(const Queries& queries, const ConstMatrix& rows, std::vector<std::
         (count + Way::block - 1) / Way::block, workers, make,
         [&](Way& way, std::size_t piece) { way.rank(piece * Way::block, ranking); });
   };
-  const bool is_dense = rows.rows() <= std::min(small_catalogue, 2 * indices.size());
-  if (count >= many_queries && is_dense && n <= DenseTopN<Queries>::longest_list) {
-    const Catalogue catalogue(rows, indices, workers);
-    run([&] { return DenseTopN(queries, catalogue, n); });
-    return ranking;
+  if constexpr (Queries::has_boosts) {
+    constexpr std::size_t small_catalogue = 16384;  // a query's scores still fit the cache
+    const bool is_dense = rows.rows() <= std::min(small_catalogue, 2 * indices.size());
+    if (count >= many_queries && is_dense && n <= DenseTopN<Queries>::longest_list) {
+      const Catalogue catalogue(rows, indices, workers);
+      run([&] { return DenseTopN(queries, catalogue, n); });
+      return ranking;
+    }
   }
   Candidates candidates{.indices = std::move(indices)};
   if (count >= many_queries) candidates.order_by_promise(queries, rows, workers);
