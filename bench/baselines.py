@@ -3,31 +3,32 @@
 import itertools
 
 import numpy as np
+from scipy import sparse
 
 
-def fit_biases(users, items, values, size, user_penalty, item_penalty):
-    mean, user_bias = values.mean(), np.zeros(size)
+def bias_fitter(users, items, values, size):
+    """A function from the two penalties to a predictor."""
+    mean, low, high = values.mean(), values.min(), values.max()
+    pattern = sparse.csr_array((np.ones(len(values)), (users, items)), (size, size))
     user_counts, item_counts = (np.bincount(ids, minlength=size) for ids in (users, items))
-    for _ in range(10):
-        item_bias = np.bincount(items, values - mean - user_bias[users], size) / (
-            item_counts + item_penalty
-        )
-        user_bias = np.bincount(users, values - mean - item_bias[items], size) / (
-            user_counts + user_penalty
-        )
-    return lambda u, i: np.clip(mean + user_bias[u] + item_bias[i], values.min(), values.max())
+    user_sums, item_sums = (np.bincount(ids, values - mean, size) for ids in (users, items))
+
+    def fit(user_penalty, item_penalty):
+        user_bias = np.zeros(size)
+        for _ in range(10):
+            item_bias = (item_sums - pattern.T @ user_bias) / (item_counts + item_penalty)
+            user_bias = (user_sums - pattern @ item_bias) / (user_counts + user_penalty)
+        return lambda u, i: np.clip(mean + user_bias[u] + item_bias[i], low, high)
+
+    return fit
 
 
 def tuned_biases(train, size):
     """A grid of both penalties, scored by five-fold cross-validation."""
-    folds = np.arange(len(train[0])) % 5
-
-    def error(penalties):
-        total = 0
-        for held in (folds == fold for fold in range(5)):
-            predict = fit_biases(*(column[~held] for column in train), size, *penalties)
-            total += np.sum((predict(train[0][held], train[1][held]) - train[2][held]) ** 2)
-        return total
-
-    grid = itertools.product([0.3, 1, 2, 4, 10, 30], repeat=2)
-    return fit_biases(*train, size, *min(grid, key=error))
+    grid = list(itertools.product([0.3, 1, 2, 4, 10, 30], repeat=2))
+    folds, squares = np.arange(len(train[0])) % 5, np.zeros(len(grid))
+    for held in (folds == fold for fold in range(5)):
+        fit = bias_fitter(*(column[~held] for column in train), size)
+        users, items, values = (column[held] for column in train)
+        squares += [np.sum((fit(*penalties)(users, items) - values) ** 2) for penalties in grid]
+    return bias_fitter(*train, size)(*grid[squares.argmin()])

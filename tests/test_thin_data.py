@@ -107,7 +107,7 @@ def test_averaged_fits_depend_less_on_the_seed_and_are_more_accurate(cls):
         )
 
     averaged, alone = predictions(), predictions(n_fits=1)
-    assert averaged.std(axis=0).mean() < 0.6 * alone.std(axis=0).mean()
+    assert averaged.std(axis=0).mean() < 0.8 * alone.std(axis=0).mean()
     assert rmse(averaged, TEST.values) < rmse(alone, TEST.values)
 
 

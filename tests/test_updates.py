@@ -167,7 +167,9 @@ def test_sum_of_ratings():
 class DailyUse(RuleBasedStateMachine):
     """Whatever was done before, the model is about as good as a new one on its latest data."""
 
-    @initialize(name=st.sampled_from(sorted(DEFAULTS.keys() - {"gibbs"})), n_fits=st.sampled_from([1, 2]))
+    @initialize(
+        name=st.sampled_from(sorted(DEFAULTS.keys() - {"gibbs"})), n_fits=st.sampled_from([1, 2])
+    )
     def start(self, name, n_fits):
         self.name, self.share, self.unit = name, 0.7, 1
         self.changes = {"n_fits": n_fits} if "n_fits" in fresh(name).get_params() else {}

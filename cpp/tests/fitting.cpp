@@ -45,14 +45,7 @@ Split generate(int user_count, int item_count) {
   return {all.take(train), all.take(test)};
 }
 
-double rmse(const Model& model, const Ratings& data) {
-  const Array<double> predictions = model.predict(data);
-  double sum = 0;
-  for (std::size_t at = 0; at < data.size(); ++at) {
-    sum += std::pow(predictions[at] - data.values()[at], 2);
-  }
-  return std::sqrt(sum / static_cast<double>(data.size()));
-}
+double rmse(const Model& model, const Ratings& data) { return evaluate(model, data).rmse; }
 
 /// The solver's defaults with little work, so that emulators and sanitizers get through them.
 AnyOptions brief(const std::string& kind, double steps, bool paper = false) {
@@ -60,6 +53,7 @@ AnyOptions brief(const std::string& kind, double steps, bool paper = false) {
   Settings changes{{"epochs", steps}, {"max_steps", steps}, {"max_generations", steps}};
   if (kind == "pslf") changes.insert_or_assign("max_generations", 1);
   changes["n_particles"] = 3;
+  changes["n_fits"] = steps <= 3 ? 2 : 1;
   std::erase_if(changes,
                 [all = options.settings()](auto& one) { return !all.contains(one.first); });
   return options.with(changes);
@@ -141,6 +135,27 @@ void a_loaded_model_can_be_updated() {
   expect(to_file(before) == file, "the old model changed");
 }
 
+void an_update_adds_entries_and_refuses_to_wipe() {
+  const Split data = generate(60, 40);
+  const Model model = fit(data.train, brief("plfa", 8));
+  const Ratings added(std::array{999, 999}, std::array{"item 0", "item 1"}, std::array{6.0, 6.0});
+  const Model after = update(model, data.train + added);
+  expect(after.predict(999, "item 0") > model.predict(999, "item 0") + 0.5, "it was not learned");
+  expect(std::abs(rmse(after, data.test) / rmse(model, data.test) - 1) < 0.01, "the rest moved");
+  expect_error("old + new", [&] { return update(model, added); });
+}
+
+void columns_follow_their_entries_into_tiles() {
+  const Ratings plain = generate(400, 250).train;
+  const Ratings data = plain.with_columns({{Column::weight, plain.values()}});
+  const ProblemPlan plan{.transform = {}, .extras = data.columns()};
+  const Tiles tiles = make_problem(data, HoldOut::share(data, 0.2, 0, 2), plan, 2).matrix.tiles;
+  const Array<const double>& weights = tiles.extras.at(Column::weight);
+  for (const Entry& entry : tiles.entries) {
+    expect(entry.value == static_cast<float>(weights[tiles.position(entry)]), "an entry lost it");
+  }
+}
+
 void degenerate_data_gives_sound_models() {
   using Ids = std::vector<int>;
   using Values = std::vector<double>;
@@ -205,16 +220,19 @@ void bad_settings_throw() {
 }  // namespace
 
 std::vector<Test> fitting_tests() {
-  return {{"solvers learn on every instruction set", solvers_learn_on_every_instruction_set},
-          {"instruction sets agree at every width", instruction_sets_agree_at_every_width},
-          {"threads do not change the bits", threads_do_not_change_the_bits},
-          {"the seed decides the model", the_seed_decides_the_model},
-          {"every kind of model survives its file", every_kind_of_model_survives_its_file},
-          {"a loaded model can be updated", a_loaded_model_can_be_updated},
-          {"degenerate data gives sound models", degenerate_data_gives_sound_models},
-          {"a callback ends a fit with a model", a_callback_ends_a_fit_with_a_model},
-          {"bad data throws", bad_data_throws},
-          {"bad settings throw", bad_settings_throw}};
+  return {
+      {"solvers learn on every instruction set", solvers_learn_on_every_instruction_set},
+      {"instruction sets agree at every width", instruction_sets_agree_at_every_width},
+      {"threads do not change the bits", threads_do_not_change_the_bits},
+      {"the seed decides the model", the_seed_decides_the_model},
+      {"every kind of model survives its file", every_kind_of_model_survives_its_file},
+      {"a loaded model can be updated", a_loaded_model_can_be_updated},
+      {"an update adds entries, and refuses to wipe", an_update_adds_entries_and_refuses_to_wipe},
+      {"columns follow their entries into tiles", columns_follow_their_entries_into_tiles},
+      {"degenerate data gives sound models", degenerate_data_gives_sound_models},
+      {"a callback ends a fit with a model", a_callback_ends_a_fit_with_a_model},
+      {"bad data throws", bad_data_throws},
+      {"bad settings throw", bad_settings_throw}};
 }
 
 }  // namespace testing

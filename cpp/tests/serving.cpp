@@ -140,6 +140,12 @@ void damaged_files_are_refused() {
   constexpr std::string_view version = R"("format_version":")";
   newer[newer.find(version) + version.size()] = '9';
   expect_error<FormatError>("upgrade", [&] { return from_file(newer); });
+  for (const std::string_view part : {R"("part.prior":"9")", R"("part.later":"1")"}) {
+    newer = file;
+    newer.replace(newer.find(R"("part.prior":"1")"), part.size(), part);
+    repair_checksum(newer);
+    expect_error<FormatError>("upgrade", [&] { return from_file(newer); });
+  }
 }
 
 /// A model's arrays are read-only, so a change needs a copy.

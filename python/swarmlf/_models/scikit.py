@@ -8,8 +8,16 @@ from typing import Any
 class NotFittedError(ValueError, AttributeError):
     """The estimator has no model yet. Where scikit-learn is in use, it is its error too."""
 
+    def __new__(cls, *args: Any) -> "NotFittedError":
+        exceptions = sys.modules.get(
+            "sklearn.exceptions"
+        )  # Whoever catches theirs has imported it.
+        if exceptions and cls is NotFittedError:
+            cls = _also(exceptions.NotFittedError)
+        return super().__new__(cls, *args)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return _make, self.args
+        return NotFittedError, self.args
 
 
 @functools.cache
@@ -17,13 +25,8 @@ def _also(theirs: type) -> type[NotFittedError]:
     return type("NotFittedError", (NotFittedError, theirs), {"__module__": "swarmlf"})
 
 
-def _make(*args: Any) -> NotFittedError:
-    exceptions = sys.modules.get("sklearn.exceptions")  # Whoever catches theirs has imported it.
-    return (_also(exceptions.NotFittedError) if exceptions else NotFittedError)(*args)
-
-
 def not_fitted(estimator: object) -> NotFittedError:
-    return _make(f"this {type(estimator).__name__} is not fitted yet: call fit first")
+    return NotFittedError(f"this {type(estimator).__name__} is not fitted yet: call fit first")
 
 
 def regressor_tags() -> Any:
