@@ -54,6 +54,7 @@ def test_a_list_that_matches_nothing_says_so(name, ids):
         (MASK[1:], "a flag for each"),
         (MASK.astype(int), "as booleans"),
         (pd.Series(MASK), "ids or only places"),
+        (pd.Series([True, np.nan], ITEMS[:2]), "no gaps"),
         ({3: True}, "dict of flags"),
         (Path("banned.txt"), "ids or a mask"),
     ],

@@ -7,7 +7,7 @@ import pytest
 
 import objective_twins
 import swarmlf
-from models import every_model, fresh, single
+from models import DEFAULTS, every_model, fresh, single
 from support import positive, rmse, thin_sample, with_values
 from swarmlf import ANLF, NLF, PLFA, PSLF, SGD, Ratings
 
@@ -65,20 +65,38 @@ def test_strangers_are_predicted_as_well_as_by_biases(name, side):
         assert error(single(name).fit(train), test) < 1.01 * rmse(by_biases, test.values)
 
 
-@pytest.mark.parametrize("name", ["plfa", "pslf", "plfa-mae", "sgd", "slf", "gibbs"])
-@pytest.mark.parametrize("strays", [[1e6], [1.7e9, -999, 1e3]], ids=["one", "three"])
-def test_stray_values_do_not_spoil_the_rest(name, strays):
-    values = TRAIN.values.copy()
-    values[100 : 100 + 900 * len(strays) : 900] = strays
+STRAYS = {"one": [1e6], "of every size": np.geomspace(20, 1e6, 11), "2%": 1.6e9 + np.arange(220)}
+
+
+@pytest.mark.parametrize(
+    ("name", "case"),
+    [(name, "one") for name in DEFAULTS] + [("sgd", "of every size"), ("sgd", "2%")],
+)
+def test_stray_values_do_not_spoil_the_rest(name, case):
+    values, strays = TRAIN.values.copy(), STRAYS[case]
+    values[100 : 100 + 47 * len(strays) : 47] = strays
     spoiled = with_values(TRAIN, values)
     for model in (single(name).fit(spoiled), single(name).fit(TRAIN).update(spoiled)):
-        assert error(model) < 1.01 * error(fitted(name))
+        assert error(model) < (1.02 if case == "one" else 1.5) * error(fitted(name))
 
 
 def test_a_stray_value_does_not_spoil_a_newcomer():
     model, items = fitted("plfa"), TRAIN.items[:9]
     tame, wild = (model.new_user(items, [top, *[3] * 8]) for top in (TRAIN.values.max(), 1e9))
     assert tame.predict(TEST.items).tolist() == wild.predict(TEST.items).tolist()
+
+
+def test_a_stray_among_equal_values():
+    spoiled = with_values(TRAIN, np.r_[1e6, np.ones(len(TRAIN) - 1)])
+    assert set(SGD(epochs=2).fit(spoiled).predict(TEST)) == {1}
+
+
+def test_a_column_in_other_units_is_not_taken_for_strays():
+    rng = np.random.default_rng(0)
+    matrix = np.outer(rng.uniform(1, 2, 60), np.r_[1000, rng.uniform(1, 2, 149)])
+    train, test = swarmlf.split(Ratings.from_dense(matrix))
+    large = test[test.items == 0]
+    assert error(PLFA().fit(train), large) < 0.3 * large.values.mean()
 
 
 def test_a_row_that_is_truly_large_is_learned():

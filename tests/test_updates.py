@@ -51,6 +51,12 @@ def test_added_entries_move_the_model_and_nothing_else_does(cls):
     assert model.validation_error_ is None
 
 
+def test_new_ids_that_only_know_each_other_are_learned():
+    users, items = np.divmod(np.arange(256), 16)
+    train, test = swarmlf.split(Ratings(users + 9000, items + 9000, 1 + 4 * ((users + items) % 2)))
+    assert error(PLFA(n_fits=1).fit(TRAIN).update(TRAIN + train), test) < 1
+
+
 def test_a_changed_value_is_learned():
     model, values = PLFA(n_fits=1).fit(TRAIN), TRAIN.values.copy()
     own = TRAIN.users == 7

@@ -21,7 +21,7 @@ class Probe {
  public:
   Probe(const Ratings& data, const std::string& kind, const Settings& settings, int threads)
       : solver_(solver_for(AnyOptions::named(kind).with(settings))),
-        job_(data, plan_for(solver_.options), {.threads = threads}),
+        job_(data, plan_for(solver_), {.threads = threads}),
         training_(solver_.prepare(job_.problem(), job_.workers(), job_.log())),
         sweeper_(training_.state()),
         system_(training_.state(), true, job_.workers()) {}

@@ -18,7 +18,12 @@ def _as_mask(given: Any) -> NDArray[np.bool_] | None:
         return np.array([given]) if isinstance(given, bool | np.bool_) else None
     first: Any = next(iter(given), None)
     is_flag = isinstance(first.as_py() if hasattr(first, "as_py") else first, bool | np.bool_)
-    return np.asarray(given, bool) if is_flag else None
+    if not is_flag:
+        return None
+    mask = np.asarray(given)
+    if mask.dtype != bool and not all(isinstance(one, bool | np.bool_) for one in mask.ravel()):
+        raise ValueError("a mask must hold only True and False, and no gaps")
+    return mask.astype(bool)
 
 
 def _from_mask(name: str, given: Any, mask: NDArray[np.bool_], labels: Labels) -> Indices:

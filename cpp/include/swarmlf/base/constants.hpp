@@ -9,10 +9,14 @@ namespace swarmlf::detail::constants {
 /// A few values that lie this many times as far from the median as all others are strays, and would
 /// set the scale, the penalty and the bounds for all.
 inline constexpr double wild_gap = 5;
-/// They are real if this share of their rows' or columns' other entries are as far out...
+/// They are real if they are over this share of the entries, or if that share of their rows' or
+/// columns' other entries are as far out.
+inline constexpr double usual_wild_share = 0.01;
 inline constexpr double real_clustering = 0.1;
-/// ...unless the gap is this wide, when fitting them would cost all the others their accuracy.
+/// Beyond a gap this wide, fitting them would cost all the others their accuracy. They are then
+/// real only if they fill this share of their columns, which are in other units.
 inline constexpr double certain_wild_gap = 100;
+inline constexpr double whole_column_clustering = 0.9;
 /// Among fewer entries than this, a gap is often chance.
 inline constexpr double least_entries_for_wild = 30;
 /// Under MAE, values are pulled in to this many spans beyond the middle 98%, so that a long tail
@@ -97,6 +101,9 @@ inline constexpr double retuning_turnover = 0.2;
 /// Entries are added to the rows until they are this share of those trained on. New ids have no
 /// embeddings and the prior stays as it was, which costs more the more there are.
 inline constexpr double most_added_share = 0.03;
+/// Added entries between two new ids have nothing to be placed against. Above this share of them,
+/// they could hold a structure of their own, which only a fit from random factors finds.
+inline constexpr double most_unanchored_share = 0.1;
 /// Settings are also tuned again if the mean or the spread moved by this share of the spread...
 inline constexpr double units_tolerance = 0.05;
 /// ...or the model misses the values by this many times its validation error.

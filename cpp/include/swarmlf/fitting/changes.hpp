@@ -13,10 +13,11 @@
 namespace swarmlf::detail {
 
 struct Overlap {
-  std::size_t known = 0;    ///< the model's entries
-  std::size_t shared = 0;   ///< those of them whose pairs are in the data
-  Array<const bool> added;  ///< for each entry of the data, whether the model lacks its pair
-  bool only_added = false;  ///< whether all the model's entries are there, with their old values
+  std::size_t known = 0;       ///< the model's entries
+  std::size_t shared = 0;      ///< those of them whose pairs are in the data
+  Array<const bool> added;     ///< for each entry of the data, whether the model lacks its pair
+  std::size_t unanchored = 0;  ///< the added entries whose ids are both new
+  bool only_added = false;     ///< whether all the model's entries are there, with their old values
 
   [[nodiscard]] std::size_t changed() const { return (known - shared) + (added.size() - shared); }
 };
@@ -55,18 +56,22 @@ inline Overlap overlap_of(const Model& model, const Ratings& data, const Workers
   auto cursors = Array<std::uint64_t>::copy_of(data.pattern().starts);
   Array<bool> added(data.size());
   std::size_t shared = 0;
+  std::size_t unanchored = 0;
   Digest digest;
   for (std::size_t at = 0; at < data.size(); ++at) {
+    const std::uint32_t user = in_model.users[users.indices[at]];
+    const std::uint32_t item = in_model.items[items.indices[at]];
     added[at] = !is_known[cursors[users.indices[at]]++];
+    if (std::min(user, item) == unknown_id) ++unanchored;
     if (added[at]) continue;
     ++shared;
-    digest.add(in_model.users[users.indices[at]], in_model.items[items.indices[at]],
-               data.values()[at]);
+    digest.add(user, item, data.values()[at]);
   }
   const std::size_t known = model.rated ? model.rated->items.size() : model.tuned_entries;
   return {.known = known,
           .shared = std::min(shared, known),
           .added = added,
+          .unanchored = unanchored,
           .only_added = shared == known && model.digest && model.digest->sum == digest.sum};
 }
 

@@ -8,13 +8,15 @@
 
 namespace swarmlf::detail {
 
-inline JobPlan plan_for(const CommonOptions& options) {
+/// Non-negative models have no robust loss, but a stray would set their scale too.
+inline JobPlan plan_for(const Solver& solver) {
+  const CommonOptions& options = solver.options;
   return {.validation_fraction = options.validation_fraction,
           .refit = options.refit,
           .standardize = options.standardize,
           .biases = options.biases,
           .pattern_prior = options.pattern_prior,
-          .pull_in_wild_values = options.robust_loss,
+          .pull_in_wild_values = solver.nonnegative ? options.standardize : options.robust_loss,
           .pull_in_tails = options.trains_for_mae(),
           .seed = options.random_state};
 }
@@ -68,7 +70,7 @@ Model train_model(Job& job, Training& training, const Solver& solver, const Solv
 }
 
 inline Model fit_once(const Ratings& data, const Solver& solver, const Control& control) {
-  Job job(data, plan_for(solver.options), control);
+  Job job(data, plan_for(solver), control);
   Training training = solver.prepare(job.problem(), job.workers(), job.log());
   return train_model(job, training, solver, [&] {
     const Stop stop = solver.train(training);

@@ -34,7 +34,7 @@ class Tuning {
   Tuning(const Ratings& data, const AnyOptions& options, const Control& control)
       : control_(control),
         solver_(solver_for(options)),
-        job_(data, with_hold_out(plan_for(solver_.options)), control),
+        job_(data, with_hold_out(plan_for(solver_)), control),
         inputs_{.kind = solver_.kind,
                 .settings = solver_.settings,
                 .problem = job_.problem(),

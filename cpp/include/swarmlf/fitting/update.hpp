@@ -61,7 +61,10 @@ class Update {
 
   [[nodiscard]] bool can_add() const {
     const double most = constants::most_added_share * static_cast<double>(data_.size());
-    return overlap_.only_added && static_cast<double>(added()) <= most;
+    const double most_unanchored =
+        constants::most_unanchored_share * static_cast<double>(overlap_.changed());
+    return overlap_.only_added && static_cast<double>(added()) <= most &&
+           static_cast<double>(overlap_.unanchored) <= most_unanchored;
   }
 
   [[nodiscard]] bool keeps_its_tuning() const {
@@ -70,10 +73,10 @@ class Update {
     const double most = constants::retuning_turnover * static_cast<double>(model_.tuned_entries);
     if (options_.settings() != before_ || static_cast<double>(turnover()) > most) return false;
     if (!model_.objective) return !model_.predicts();  // A Ranker reads no values.
-    const CommonOptions options = solver_for(options_).options;
-    const JobPlan plan = plan_for(options);
+    const Solver solver = solver_for(options_);
+    const JobPlan plan = plan_for(solver);
     return has_same_values(model_, data_, plan.transform_of(data_, data_, workers_),
-                           options.metric == Metric::mae, workers_);
+                           solver.options.metric == Metric::mae, workers_);
   }
 
   [[nodiscard]] Model with_its_tuning() const {

@@ -145,7 +145,7 @@ inline Model continue_model(const Model& model, const Ratings& data, const Overl
                                                  {"blend", false},
                                                  {"reg", penalties.users.reg},
                                                  {"item_reg", penalties.items.reg}}));
-  JobPlan plan = plan_for(solver.options);
+  JobPlan plan = plan_for(solver);
   plan.units = model.transform;
   plan.held_out = overlap.added;
   Job job(data, plan, control);

@@ -34,9 +34,11 @@ struct BlockRidge {
 /// Every matrix that it takes has the rows of its side alone.
 class Prior {
  public:
+  Prior() = default;
+
   /// `ridge_scale` multiplies the ridges of screened blocks.
   Prior(const Layout& layout, Side side, double ridge_scale, const Workers& workers)
-      : layout_(layout), side_(side), ridge_scale_(ridge_scale), workers_(workers) {}
+      : layout_(layout), side_(side), ridge_scale_(ridge_scale), workers_(&workers) {}
 
   /// Whether it has ridges, and so can be fitted.
   [[nodiscard]] bool ready() const { return !ridges_.empty(); }
@@ -83,13 +85,13 @@ class Prior {
       }
     }
     map_ = map.to_floats();
-    multiply(features_.values, map_, centres, {0, rows.rows()}, workers_);
+    multiply(features_.values, map_, centres, {0, rows.rows()}, *workers_);
   }
 
  private:
   /// FᵀW · rows
   [[nodiscard]] SmallMatrix moments(const Matrix& rows) const {
-    return cross_product(features_.values, weights_.data(), rows, {0, rows.rows()}, workers_);
+    return cross_product(features_.values, weights_.data(), rows, {0, rows.rows()}, *workers_);
   }
 
   void factorise() {
@@ -158,9 +160,9 @@ class Prior {
   }
 
   Layout layout_;
-  Side side_;
-  double ridge_scale_;
-  const Workers& workers_;
+  Side side_ = Side::users;
+  double ridge_scale_ = 1;
+  const Workers* workers_ = nullptr;
   Features features_;
   Array<float> weights_;
   SmallMatrix gram_;

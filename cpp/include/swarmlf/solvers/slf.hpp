@@ -164,9 +164,10 @@ inline Stop train(Training& training, const SlfOptions& options) {
   return Slf(training, options).run();
 }
 
-inline void resume(Training& training, SlfOptions options) {
-  options.max_steps = static_cast<int>(constants::resumed_steps);
-  train(training, options);
+inline void resume(Training& training, const SlfOptions& options) {
+  SlfOptions brief = options;
+  brief.max_steps = static_cast<int>(constants::resumed_steps);
+  train(training, brief);
 }
 
 }  // namespace swarmlf::detail

@@ -60,7 +60,7 @@ class Training {
 
   /// Keeps the state if it is the best so far, or the latest where nothing validates it. Returns
   /// its error, after blending; that is infinite if it is not fit to keep.
-  double consider(double error, Settings tuned) {
+  double consider(double error, const Settings& tuned) {
     Blend blend = best().blend;
     if (validating() && options_.blend && state_.layout().biases) {
       const BlendFit fit = validation_.fit_blend(state_.factors(), state_.centres());
@@ -69,7 +69,7 @@ class Training {
     }
     if (validating() && !keeper_.would_keep(error)) return error;
     if (!std::isfinite(error) || !state_.is_bounded()) return worst_error;
-    keeper_.keep(state_, blend, resumed_ ? best().tuned : std::move(tuned),
+    keeper_.keep(state_, blend, resumed_ ? best().tuned : tuned,
                  validating() ? error : best().error);
     return error;
   }
