@@ -3,6 +3,7 @@
 import pickle
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
