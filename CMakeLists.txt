@@ -48,6 +48,8 @@ if(SWARMLF_PYTHON)
   find_package(pybind11 CONFIG REQUIRED)
   file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
   pybind11_add_module(_core NO_EXTRAS ${bindings})
+  # The headers are most of the work, so they are compiled twice and not once for each file.
+  set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 6)
   target_link_libraries(_core PRIVATE swarmlf)
   target_compile_definitions(_core PRIVATE SWARMLF_VERSION="${full_version}")
   target_compile_options(_core PRIVATE ${own_options})
