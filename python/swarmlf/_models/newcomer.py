@@ -1,5 +1,6 @@
 """A user or an item that the model has not seen."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ class Newcomer:
     def __init__(
         self, model: FittedModel, side: Side, partners: Any, values: Any, threads: int
     ) -> None:
+        if values is None and isinstance(partners, Mapping):
+            partners, values = list(partners), list(partners.values())
         indices = model.labels[_opposite(side)].find(partners)
         values = None if values is None else as_value_list(np.atleast_1d(values)).copy()
         self._threads = threads

@@ -115,10 +115,11 @@ class Update {
 /// throws Cancelled: half an update is worse than the model as it was.
 inline Model update(const Model& model, const Ratings& data, const Control& control = {},
                     const UpdateOptions& how = {}) {
-  Model updated = Update(model, data, control, how).run();
+  const Workers workers(control.threads, control.cancelled);
+  const Ratings entries = model.predicts() ? data : events_of(data, workers);
+  Model updated = Update(model, entries, control, how).run();
   if (updated.stop == Stop::cancelled) throw Cancelled();
-  if (made_relevance(model) != nullptr)
-    prepare_lists(updated, {control.threads, control.cancelled});
+  if (made_relevance(model) != nullptr) prepare_lists(updated, workers);
   return updated;
 }
 

@@ -60,6 +60,9 @@ inline Ranking most_popular(const Model& model, std::vector<Asker> askers,
   if (model.rated) {
     for (const std::uint32_t item : model.rated->items) popularity.row(item)[0] += 1;
   } else {
+    require(made_relevance(model) != nullptr,
+            "this model was saved without who rated what and without lists, so it cannot tell "
+            "what is popular");
     const Relevance& relevance = relevance_of(model, Side::items, workers);
     for (std::uint32_t item = 0; item < items; ++item) {
       popularity.row(item)[0] = relevance.vectors.row(item)[relevance.rank];

@@ -92,6 +92,8 @@ class RelevanceFit {
     for_rows({0, basis_.items()}, workers_, [&](std::size_t item) {
       float* row = vectors.row(item);
       scale_eigenvectors(item, filter, row);
+      // An item that occurs with no other has no taste: what the iteration left is noise.
+      if (basis_.companions[item][0].together == 0) std::fill_n(row, width_, 0.0F);
       const float unexplained = std::max(1 - dot(row, row, width_), constants::least_unexplained);
       const float output_scale = lifts_[item] / (spectrum_.scales[item] * unexplained);
       kernels::active().scale_rows(row, &output_scale, 1, width_, row);

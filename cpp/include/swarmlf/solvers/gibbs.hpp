@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <numeric>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "swarmlf/solvers/gibbs/held_out.hpp"
 #include "swarmlf/solvers/gibbs/options.hpp"
@@ -42,6 +44,8 @@ class Sampler {
       assess();
       include_validation();
     }
+    // Nothing would now show that a falling noise is overfitting.
+    if (!validating()) run_.chain.noise.set_floor(constants::unsettled_noise);
     return options_.sweeps > 0 ? average_exactly(options_.sweeps) : converge(constants::final_goal);
   }
 
@@ -75,8 +79,8 @@ class Sampler {
   static constexpr std::size_t widest_rank = 126;
 
   [[nodiscard]] std::size_t checked_rank(std::size_t rank) const {
-    // Two runs' draws and averages, a block, and the partners in white coordinates.
-    constexpr std::size_t matrices = 6;
+    // Three runs' draws, two averages, a block, and the partners in white coordinates.
+    constexpr std::size_t matrices = 7;
     const std::size_t width = Layout{.rank = rank, .biases = true}.width();
     require_memory(
         static_cast<double>(problem_.matrix.row_count() * matrices * width * sizeof(float)),
@@ -106,14 +110,33 @@ class Sampler {
     return found;
   }
 
+  /// Runs a block. On thin rows, or values that are mostly the same, factors can stand in for ever
+  /// more of the noise. So if it falls while the held-out error rises, the block is run again with
+  /// the noise held up.
+  void advance(std::size_t sweeps = constants::block_sweeps) {
+    if (!validating()) return run_.advance(workers_, sweeps);
+    Run before = run_.fork();
+    run_.advance(workers_, sweeps);
+    std::vector<double> errors = held_out_.squared_errors(average().rows);
+    const auto sum = [](const auto& all) { return std::accumulate(all.begin(), all.end(), 0.0); };
+    if (least_errors_.empty() || sum(errors) < sum(least_errors_)) {
+      least_errors_ = std::move(errors);
+    } else if (!run_.is_settled() && is_clearly_worse(errors, least_errors_)) {
+      before.chain.noise.set_floor(1);
+      before.advance(workers_, sweeps);
+      run_ = std::move(before);
+    }
+  }
+
   /// Settles the chain, at a rank whose last factor adds little.
   void tune() {
     while (true) {
       Run before = run_.fork();
-      run_.advance(workers_);
+      advance();
       if (!run_.is_settled()) continue;
       if (!is_crowded()) return try_another_weighting(std::move(before));
       run_.widen(checked_rank(2 * chain().rank() + 2));
+      least_errors_.clear();
     }
   }
 
@@ -153,7 +176,7 @@ class Sampler {
 
   Stop converge(constants::SamplingGoal goal) {
     while (!run_.is_settled() || average().sweeps < goal.most_sweeps) {
-      run_.advance(workers_);
+      advance();
       const bool judged = run_.is_settled() && average().sweeps >= goal.fewest_sweeps;
       const double allowed = goal.tolerance * chain().noise.weighted_variance();
       if (judged && average().sampling_variance < allowed) return Stop::converged;
@@ -164,7 +187,7 @@ class Sampler {
   Stop average_exactly(std::size_t sweeps) {
     run_.restart();
     for (std::size_t done = 0; done < sweeps; done = run_.is_settled() ? average().sweeps : 0) {
-      run_.advance(workers_, std::min(constants::block_sweeps, sweeps - done));
+      advance(std::min(constants::block_sweeps, sweeps - done));
     }
     return Stop::max_steps;
   }
@@ -190,6 +213,7 @@ class Sampler {
   HeldOut held_out_;
   RowLists lists_;
   Run run_;
+  std::vector<double> least_errors_;  ///< of the best average so far, on the held-out entries
   double validation_error_ = worst_error;
   double absolute_error_ = worst_error;
   ResidualQuantiles quantiles_ = ResidualQuantiles::of({});

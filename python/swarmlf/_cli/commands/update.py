@@ -15,6 +15,7 @@ def add_flags(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--output", type=Path, metavar="MODEL", help="by default, the model is replaced")
     add("--forget", action="store_true", help="go on even if most of its entries are not given")
+    add("--lists", action="store_true", help="make the ranking part, if the model lacks it")
     models.add_without_rated(parser)
     add_files(parser)
 
@@ -27,7 +28,7 @@ def run(options: Namespace) -> None:
     model = models.load_model(options)
     # A model that was saved without who rated what must not gain it unasked.
     include_rated = model._fitted.core.has_rated and not options.without_rated
-    include_lists = model._fitted.core.has_lists
+    include_lists = model._fitted.core.has_lists or options.lists
     ratings = read_ratings(options.files, options)
     start = time.perf_counter()
     model.update(ratings, forget=options.forget)

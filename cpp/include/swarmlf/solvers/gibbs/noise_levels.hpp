@@ -71,6 +71,12 @@ class NoiseLevels {
   /// It takes hold as the levels are drawn again.
   void set_weighting(double weighting) { weighting_ = static_cast<float>(weighting); }
 
+  /// From now on the noise stays above this share of what it is.
+  void set_floor(double share) {
+    floor_ = share * variance_;
+    weighted_floor_ = share * weighted_variance_;
+  }
+
   void weigh(std::size_t row, std::span<const std::uint32_t> partners, float* weights) const {
     const auto own = static_cast<float>(levels_[row].weight / weighted_variance_);
     for (const std::uint32_t partner : partners) *weights++ = own * levels_[partner].weight;
@@ -124,8 +130,9 @@ class NoiseLevels {
     const double spread = std::max(sums.excess / sums.evidence, 1 / constants::largest_noise_shape);
     shapes_[side] = std::max(1 / spread, constants::least_noise_shape);
     const double degrees = 2 * draw_gamma(random, (sums.entries + 1) / 2, 1);
-    variance_ = sums.levelled / degrees + constants::least_noise;
-    weighted_variance_ = sums.weighted / degrees + constants::least_noise;
+    variance_ = std::max(sums.levelled / degrees + constants::least_noise, floor_);
+    weighted_variance_ =
+        std::max(sums.weighted / degrees + constants::least_noise, weighted_floor_);
   }
 
  private:
@@ -142,6 +149,8 @@ class NoiseLevels {
   float weighting_;
   double variance_;
   double weighted_variance_;
+  double floor_ = 0;
+  double weighted_floor_ = 0;
 };
 
 }  // namespace swarmlf::detail
