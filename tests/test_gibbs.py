@@ -178,3 +178,19 @@ def test_instruction_sets_agree(instruction_set):
     swarmlf._core.use_instruction_set("")
     fastest = Gibbs(rank=14, sweeps=20).fit(train).predict(test)
     assert rmse(here, fastest) <= (0 if fused_on_x86 else 0.05)
+
+
+@pytest.mark.parametrize("rate", [0.01, 0.03])
+def test_rare_flags_are_not_learned_by_heart(rate):
+    train, test = observed((np.random.default_rng(1).random((300, 100)) < rate) * 1.0, 0.3)
+    assert Gibbs().fit(train).evaluate(test)["rmse"] < 1.02 * test.values.std()
+
+
+def test_the_noise_does_not_collapse_on_thin_rows():
+    rng = np.random.default_rng(0)
+    table = rng.normal(0, 0.4, (900, 1)) + rng.normal(0, 0.4, 1000) + rng.normal(size=(900, 1000))
+    train, test = observed(table, 0.006)
+    model = Gibbs().fit(train)
+    low, high = model.predict_interval(test.users, test.items)
+    assert model.evaluate(test)["rmse"] < test.values.std()
+    assert 0.86 < np.mean((low <= test.values) & (test.values <= high)) < 0.94

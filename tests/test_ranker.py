@@ -173,3 +173,21 @@ def test_it_says_that_it_predicts_nothing():
         with pytest.raises(ValueError, match="a Ranker"):
             call()
     assert (MODEL.similar_items(0, 3)[0] < 30).all()
+
+
+def test_a_newcomer_can_be_a_dict_of_counts():
+    first, second = MODEL.item_ids_[:2]
+    assert_array_equal(
+        MODEL.new_user({first: 0, second: 5}).recommend(), MODEL.new_user([second]).recommend()
+    )
+
+
+def test_an_item_that_shares_no_user_is_like_no_other():
+    model = Ranker().fit(Ratings([1, 1, 2, 2, 3, 4, 5], list("abacxyz")))
+    assert not model.similar_items("x", 3)[1].any()
+
+
+def test_zeros_do_not_hide_a_wipe():
+    model = pickle.loads(pickle.dumps(MODEL))
+    with pytest.raises(ValueError, match="forget"):
+        model.update(Ratings(TRAIN.users, TRAIN.items, (np.arange(len(TRAIN)) < 3) * 1.0))

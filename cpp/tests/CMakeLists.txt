@@ -1,8 +1,9 @@
 find_package(Threads REQUIRED)
 set(stored ${PROJECT_SOURCE_DIR}/tests/stored)
 
-# Several of these include the whole library, which shows that such units link.
 add_executable(swarmlf_tests main.cpp fitting.cpp lists.cpp sampling.cpp serving.cpp)
+# Two units, each with the whole library, which shows that such units link.
+set_target_properties(swarmlf_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 3)
 target_link_libraries(swarmlf_tests PRIVATE swarmlf Threads::Threads)
 target_compile_options(swarmlf_tests PRIVATE ${own_options})
 target_compile_definitions(swarmlf_tests PRIVATE STORED_FOLDER="${stored}")

@@ -51,6 +51,8 @@ inline constexpr double low_weighting = 0.62;
 inline constexpr std::size_t block_sweeps = 10;
 /// A block that leaves less than this share of the noise shows that the chain has not settled.
 inline constexpr double unsettled_noise = 0.85;
+/// A noise below this share of the held-out error is overfitting, unless the factors help there.
+inline constexpr double overfitted_noise = 0.3;
 /// If the last factor adds this share of the noise, twice the rank gains about 0.3% or more.
 inline constexpr double crowded_share = 5e-4;
 /// A gain of this many standard errors on the validation entries is taken to be real.

@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <numeric>
 #include <string>
 #include <utility>
 #include <vector>
@@ -27,6 +26,7 @@ class Sampler {
         workers_(workers),
         log_(log),
         held_out_(problem.matrix, workers),
+        bias_errors_(held_out_.squared_errors(problem.biases)),
         lists_(problem.matrix.tiles, problem.matrix.row_count(), workers),
         run_(Chain(problem, lists_, checked_rank(options.rank > 0 ? options.rank : first_rank),
                    first_weighting(), options.random_state),
@@ -45,7 +45,7 @@ class Sampler {
       include_validation();
     }
     // Nothing would now show that a falling noise is overfitting.
-    if (!validating()) run_.chain.noise.set_floor(constants::unsettled_noise);
+    if (!validating()) run_.chain.noise.limit_fall(constants::unsettled_noise);
     return options_.sweeps > 0 ? average_exactly(options_.sweeps) : converge(constants::final_goal);
   }
 
@@ -79,8 +79,8 @@ class Sampler {
   static constexpr std::size_t widest_rank = 126;
 
   [[nodiscard]] std::size_t checked_rank(std::size_t rank) const {
-    // Three runs' draws, two averages, a block, and the partners in white coordinates.
-    constexpr std::size_t matrices = 7;
+    // Two runs' draws and averages, a block, and the partners in white coordinates.
+    constexpr std::size_t matrices = 6;
     const std::size_t width = Layout{.rank = rank, .biases = true}.width();
     require_memory(
         static_cast<double>(problem_.matrix.row_count() * matrices * width * sizeof(float)),
@@ -111,21 +111,19 @@ class Sampler {
   }
 
   /// Runs a block. On thin rows, or values that are mostly the same, factors can stand in for ever
-  /// more of the noise. So if it falls while the held-out error rises, the block is run again with
-  /// the noise held up.
+  /// more of the noise. Once they do, and gain nothing on the held-out entries, the noise is held
+  /// near those entries' error.
   void advance(std::size_t sweeps = constants::block_sweeps) {
-    if (!validating()) return run_.advance(workers_, sweeps);
-    Run before = run_.fork();
     run_.advance(workers_, sweeps);
-    std::vector<double> errors = held_out_.squared_errors(average().rows);
-    const auto sum = [](const auto& all) { return std::accumulate(all.begin(), all.end(), 0.0); };
-    if (least_errors_.empty() || sum(errors) < sum(least_errors_)) {
-      least_errors_ = std::move(errors);
-    } else if (!run_.is_settled() && is_clearly_worse(errors, least_errors_)) {
-      before.chain.noise.set_floor(1);
-      before.advance(workers_, sweeps);
-      run_ = std::move(before);
+    if (!validating()) return;
+    const std::vector<double> errors = held_out_.squared_errors(average().rows);
+    const double error = std::min(mean_of(errors), mean_of(bias_errors_));
+    if (!overfits_ && chain().noise.weighted_variance() < constants::overfitted_noise * error &&
+        !is_clearly_worse(bias_errors_, errors)) {
+      overfits_ = true;
+      run_.start_again();
     }
+    if (overfits_) run_.chain.noise.set_floor(error);
   }
 
   /// Settles the chain, at a rank whose last factor adds little.
@@ -136,7 +134,6 @@ class Sampler {
       if (!run_.is_settled()) continue;
       if (!is_crowded()) return try_another_weighting(std::move(before));
       run_.widen(checked_rank(2 * chain().rank() + 2));
-      least_errors_.clear();
     }
   }
 
@@ -211,9 +208,10 @@ class Sampler {
   const Workers& workers_;
   Log& log_;
   HeldOut held_out_;
+  std::vector<double> bias_errors_;  ///< of biases alone, squared, on the held-out entries
   RowLists lists_;
   Run run_;
-  std::vector<double> least_errors_;  ///< of the best average so far, on the held-out entries
+  bool overfits_ = false;
   double validation_error_ = worst_error;
   double absolute_error_ = worst_error;
   ResidualQuantiles quantiles_ = ResidualQuantiles::of({});

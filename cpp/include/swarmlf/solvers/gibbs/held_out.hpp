@@ -12,8 +12,13 @@
 #include "swarmlf/base/sampler_constants.hpp"
 #include "swarmlf/data/tiles.hpp"
 #include "swarmlf/model/posterior.hpp"
+#include "swarmlf/objective/biases.hpp"
 
 namespace swarmlf::detail {
+
+inline double mean_of(std::span<const double> losses) {
+  return std::accumulate(losses.begin(), losses.end(), 0.0) / static_cast<double>(losses.size());
+}
 
 class HeldOut {
  public:
@@ -33,10 +38,18 @@ class HeldOut {
     return squares;
   }
 
+  [[nodiscard]] std::vector<double> squared_errors(const BiasModel& baseline) const {
+    std::vector<double> squares;
+    squares.reserve(entries_.size());
+    for (const Entry& entry : entries_) {
+      const double error = entry.value - baseline.biases[entry.user] - baseline.biases[entry.item];
+      squares.push_back(error * error);
+    }
+    return squares;
+  }
+
   [[nodiscard]] double error(const Matrix& rows, std::size_t sweeps = 1) const {
-    const std::vector<double> squares = squared_errors(rows, sweeps);
-    return std::sqrt(std::accumulate(squares.begin(), squares.end(), 0.0) /
-                     static_cast<double>(squares.size()));
+    return std::sqrt(mean_of(squared_errors(rows, sweeps)));
   }
 
   [[nodiscard]] ResidualQuantiles quantiles(const Matrix& rows, const Posterior& posterior) const {

@@ -72,10 +72,12 @@ class NoiseLevels {
   void set_weighting(double weighting) { weighting_ = static_cast<float>(weighting); }
 
   /// From now on the noise stays above this share of what it is.
-  void set_floor(double share) {
-    floor_ = share * variance_;
-    weighted_floor_ = share * weighted_variance_;
+  void limit_fall(double share) {
+    floor_ = std::max(floor_, share * variance_);
+    weighted_floor_ = std::max(weighted_floor_, share * weighted_variance_);
   }
+
+  void set_floor(double variance) { floor_ = weighted_floor_ = variance; }
 
   void weigh(std::size_t row, std::span<const std::uint32_t> partners, float* weights) const {
     const auto own = static_cast<float>(levels_[row].weight / weighted_variance_);

@@ -37,6 +37,11 @@ class Run {
 
   void widen(std::size_t rank) {
     chain.widen(rank);
+    start_again();
+  }
+
+  /// After a change from which the chain must settle anew.
+  void start_again() {
     lowest_noise_ = worst_error;
     restart();
   }
