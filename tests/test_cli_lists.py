@@ -59,6 +59,8 @@ def test_fit_makes_the_ranking_part_unless_told_and_update_follows(run, flags):
         assert swarmlf.load("model")._fitted.core.has_lists == (not flags)
     if "--without-rated" in flags:
         assert "--by highest" in run("recommend model --include-rated", 1)
+    run("update model train.csv test.csv --lists")
+    run("recommend model --include-rated")
 
 
 def test_each_command_gives_what_python_does(run):
