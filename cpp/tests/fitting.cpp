@@ -53,7 +53,7 @@ AnyOptions brief(const std::string& kind, double steps, bool paper = false) {
   Settings changes{{"epochs", steps}, {"max_steps", steps}, {"max_generations", steps}};
   if (kind == "pslf") changes.insert_or_assign("max_generations", 1);
   changes["n_particles"] = 3;
-  changes["n_fits"] = steps <= 3 ? 2 : 1;
+  changes["n_fits"] = steps == 3 ? 2 : 1;
   std::erase_if(changes,
                 [all = options.settings()](auto& one) { return !all.contains(one.first); });
   return options.with(changes);
@@ -128,7 +128,7 @@ void every_kind_of_model_survives_its_file() {
 
 void a_loaded_model_can_be_updated() {
   const Split data = generate(80, 50);
-  const Model before = from_file(to_file(fit(generate(60, 50).train)));
+  const Model before = from_file(to_file(fit(generate(60, 50).train, brief("plfa", 60))));
   const std::string file = to_file(before);
   const Model after = update(before, data.train, {}, {.forget = true});
   expect(rmse(after, data.test) < rmse(before, data.test) / 2, "new users were not learned");

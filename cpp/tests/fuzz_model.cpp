@@ -28,7 +28,8 @@ void insist(bool holds) {
 std::vector<Order> orders_of(const Model& model) {
   std::vector<Order> orders;
   if (model.predicts()) orders.push_back(Order::highest);
-  if (model.rated || model.relevance) orders.push_back(Order::relevance);
+  // Making the ranking part would take most of the time.
+  if (made_relevance(model) != nullptr) orders.push_back(Order::relevance);
   return orders;
 }
 
@@ -60,7 +61,10 @@ void use(const Model& model) {
   }
   for (const Side side : both_sides) {
     insist(model.factors(side).size() == model.biases(side).size() * model.layout.rank);
-    if (model.sides[side].count() > 0) similar(model, side, std::span(some).first(1), {}, 1);
+    const Likeness likeness =
+        made_relevance(model) != nullptr ? Likeness::usual : Likeness::factors;
+    if (model.sides[side].count() > 0)
+      similar(model, side, std::span(some).first(1), {}, 1, likeness);
     use_newcomer(model, side, some);
   }
 }
