@@ -95,8 +95,8 @@ def test_a_column_in_other_units_is_not_taken_for_strays():
     rng = np.random.default_rng(0)
     matrix = np.outer(rng.uniform(1, 2, 60), np.r_[1000, rng.uniform(1, 2, 149)])
     train, test = swarmlf.split(Ratings.from_dense(matrix))
-    large = test[test.items == 0]
-    assert error(PLFA().fit(train), large) < 0.3 * large.values.mean()
+    predictions = PLFA().fit(train).predict(test[test.items == 0])
+    assert ((predictions > 1000) & (predictions < 2000)).all()
 
 
 def test_a_row_that_is_truly_large_is_learned():

@@ -115,15 +115,18 @@ class Sampler {
   /// near those entries' error.
   void advance(std::size_t sweeps = constants::block_sweeps) {
     run_.advance(workers_, sweeps);
-    if (!validating()) return;
+    // Outliers would be most of the held-out error, and are not counted as noise.
+    if (!validating() || has_outliers(problem_)) return;
     const std::vector<double> errors = held_out_.squared_errors(average().rows);
-    const double error = std::min(mean_of(errors), mean_of(bias_errors_));
-    if (!overfits_ && chain().noise.weighted_variance() < constants::overfitted_noise * error &&
+    const auto& least = mean_of(errors) < mean_of(bias_errors_) ? errors : bias_errors_;
+    NoiseLevels& noise = run_.chain.noise;
+    const double found = noise.weighted_mean(problem_.matrix.tiles.of(Part::validation), least);
+    if (!overfits_ && noise.weighted_variance() < constants::overfitted_noise * found &&
         !is_clearly_worse(bias_errors_, errors)) {
       overfits_ = true;
       run_.start_again();
     }
-    if (overfits_) run_.chain.noise.set_floor(error);
+    if (overfits_) noise.set_floor(mean_of(least));
   }
 
   /// Settles the chain, at a rank whose last factor adds little.

@@ -79,6 +79,16 @@ class NoiseLevels {
 
   void set_floor(double variance) { floor_ = weighted_floor_ = variance; }
 
+  /// What 1/τ′ would be if `squares` were the squared residuals of `entries`.
+  [[nodiscard]] double weighted_mean(std::span<const Entry> entries,
+                                     std::span<const double> squares) const {
+    double sum = 0;
+    for (std::size_t at = 0; at < entries.size(); ++at) {
+      sum += squares[at] * levels_[entries[at].user].weight * levels_[entries[at].item].weight;
+    }
+    return sum / static_cast<double>(entries.size());
+  }
+
   void weigh(std::size_t row, std::span<const std::uint32_t> partners, float* weights) const {
     const auto own = static_cast<float>(levels_[row].weight / weighted_variance_);
     for (const std::uint32_t partner : partners) *weights++ = own * levels_[partner].weight;
