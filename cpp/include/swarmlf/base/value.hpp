@@ -60,7 +60,8 @@ class Value {
     return left.held_ == right.held_;
   }
 
-  friend std::ostream& operator<<(std::ostream& stream, const Value& value) {
+  // Inlined, GCC 12 warns of the text that a number does not hold.
+  [[gnu::noinline]] friend std::ostream& operator<<(std::ostream& stream, const Value& value) {
     if (const auto* word = value.get_if<std::string>()) return stream << *word;
     if (value.is_automatic()) return stream << "automatic";
     if (const auto* flag = value.get_if<bool>()) return stream << (*flag ? "true" : "false");
