@@ -54,6 +54,16 @@ def test_a_column_in_other_units_costs_no_column_anything(cls):
     assert 50 < mixed.validation_error_ < 200  # The large column's 350, in one cell of twelve.
 
 
+@pytest.mark.parametrize("scale_columns", [False, True])
+def test_lists_follow_predictions_that_are_clipped_by_column(scale_columns):
+    capped = np.clip(WHOLE, -np.linspace(0.2, 2, 12), np.linspace(0.2, 2, 12)[::-1])
+    model = fit(PLFA, capped, HIDDEN, scale_columns=scale_columns)
+    ascending = np.sort(predicted(model, WHOLE.shape))
+    for by, expected in (("lowest", ascending), ("highest", ascending[:, ::-1])):
+        scores = model.recommend(np.arange(len(WHOLE)), n=4, by=by, skip_rated=False)[1]
+        assert_allclose(scores, expected[:, :4], atol=1e-5)
+
+
 @self_tuning
 def test_scaled_columns_reach_every_answer(cls, tmp_path):
     model = in_mixed_units(cls)

@@ -2,6 +2,8 @@
 // docs/defaults.md has the equations that they appear in. sampler_constants.hpp has the sampler's.
 #pragma once
 
+#include <cstddef>
+
 namespace swarmlf::detail::constants {
 
 // Values
@@ -111,7 +113,7 @@ inline constexpr double spectral_gap = 10;
 inline constexpr double surplus_share = 0.02;
 /// From this many entries, a sweep is dear and the factors' spectrum is sure. So PLFA starts
 /// narrow, and the prior must first show its worth on a sample.
-inline constexpr double large_data = 4e6;
+inline constexpr std::size_t large_data = 4'000'000;
 /// Below this error, what a fit has yet to learn would pass for noise, and its surplus for factors.
 inline constexpr double least_rank_noise = 0.1;
 /// A factor is real if it adds this share of what pure noise would, since λ shrinks it.

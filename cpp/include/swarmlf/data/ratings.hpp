@@ -28,6 +28,11 @@
 
 namespace swarmlf::detail {
 
+/// The share of the cells that are known.
+inline double density_of(std::size_t entries, std::size_t users, std::size_t items) {
+  return static_cast<double>(entries) / static_cast<double>(users) / static_cast<double>(items);
+}
+
 /// What was left out while making Ratings.
 struct Dropped {
   std::size_t unknown = 0;     ///< entries whose value was NaN
@@ -76,10 +81,8 @@ class Ratings {
   [[nodiscard]] std::size_t count(Side side) const { return ids_[side].table->size(); }
   [[nodiscard]] const Numbers& values() const { return values_; }
   [[nodiscard]] const Columns& columns() const { return columns_; }
-  /// The share of the cells that are known.
   [[nodiscard]] double density() const {
-    return static_cast<double>(size()) / static_cast<double>(count(Side::users)) /
-           static_cast<double>(count(Side::items));
+    return density_of(size(), count(Side::users), count(Side::items));
   }
   /// It is made on first use, which a fit puts off until its tiles are gone.
   [[nodiscard]] const Pattern& pattern(const Workers& workers) const {

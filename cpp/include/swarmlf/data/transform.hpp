@@ -27,6 +27,10 @@ struct Transform {
   /// Whether every value is offset + unit · score.
   [[nodiscard]] bool is_affine() const { return !scales_columns && !shared.bends(); }
 
+  [[nodiscard]] bool bends() const {
+    return shared.bends() || std::ranges::any_of(columns, &ValueMap::bends);
+  }
+
   /// A difference of scores, such as an error, in the caller's units. It is exact only if affine.
   [[nodiscard]] double outward_size(double size) const { return size * slope; }
 

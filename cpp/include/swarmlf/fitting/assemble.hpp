@@ -39,6 +39,16 @@ inline Matrix reordered(const Matrix& rows, std::span<const std::uint32_t> order
   return result;
 }
 
+/// From the order of the problem's rows to that of the ids. Any number after those stays last.
+inline Array<float> in_order_of_ids(std::span<const float> numbers, const Problem& problem,
+                                    Side side) {
+  const std::span<const std::uint32_t> order = problem.row_of_index[side];
+  Array<float> sorted = Array<float>::copy_of(numbers);
+  for (std::size_t index = 0; index < order.size(); ++index)
+    sorted[index] = numbers[order[index] - problem.matrix.rows[side].begin];
+  return sorted;
+}
+
 /// It frees the problem's entries before it copies the rows, to lower the peak.
 inline Model assemble_model(Problem& problem, const Solution& solution, const Ratings& learnt,
                             const Workers& workers) {
@@ -50,7 +60,6 @@ inline Model assemble_model(Problem& problem, const Solution& solution, const Ra
 
   Model model;
   model.tuned = solution.tuned;
-  model.tuned["rank"] = solution.layout.rank;
   model.validation_error = problem.transform.outward_size(solution.error);
   model.tuned_entries = learnt.size();
   model.layout = solution.layout;
@@ -72,20 +81,16 @@ inline Model assemble_model(Problem& problem, const Solution& solution, const Ra
     Matrix rows = reordered(solution.rows, order, 1, workers);
     std::copy_n(strangers.rows.row(static_cast<std::size_t>(side)), rows.width,
                 rows.row(order.size()));
-    Array<float> shifts(order.size());
-    for (std::size_t index = 0; index < order.size(); ++index)
-      shifts[index] =
-          strangers.shifts[side].unknown[order[index] - problem.matrix.rows[side].begin];
-    model.sides[side] = {.ids = learnt.ids(side).table,
-                         .rows = rows,
-                         .shifts = {.unknown = shifts, .doubt = strangers.shifts[side].doubt}};
+    Shifts shifts = strangers.shifts[side];
+    shifts.unknown = in_order_of_ids(shifts.unknown, problem, side);
+    model.sides[side] = {.ids = learnt.ids(side).table, .rows = rows, .shifts = shifts};
     if (model.prior) {
       model.prior->embeddings[side] = reordered(problem.pattern.embeddings, order, 0, workers);
       // The rest belongs to the caller's features, which get a map of their own.
       model.prior->maps[side] = model.prior->maps[side].slice(0, problem.pattern.embeddings.width);
     }
   }
-  if (!model.transform.is_affine()) {
+  if (model.transform.bends()) {
     for (const Side side : both_sides) {
       model.sides[side].shifts.doubt = calibrated_doubt(model, side, problem.row_of_index[side],
                                                         problem.matrix.counts(solution.part));

@@ -34,6 +34,7 @@ inline Solution solution_of(const Sampler& sampler, bool pattern_prior, const Wo
                     .objective = {},
                     .tuned = sampler.tuned(),
                     .error = sampler.validation_error()};
+  solution.tuned["rank"] = solution.layout.rank;
   if (pattern_prior) {
     solution.maps = {.users = prior_map_of(sampler, Side::users, workers),
                      .items = prior_map_of(sampler, Side::items, workers)};
@@ -41,18 +42,11 @@ inline Solution solution_of(const Sampler& sampler, bool pattern_prior, const Wo
   return solution;
 }
 
-/// From the order of the problem's rows to that of the ids. The unknown id stays last.
 inline Posterior in_order_of_ids(Posterior posterior, const Problem& problem) {
   for (const Side side : both_sides) {
-    const std::span<const std::uint32_t> order = problem.row_of_index[side];
     PosteriorSide& own = posterior.sides[side];
-    for (Array<const float>* numbers : {&own.noise_ratios, &own.variances}) {
-      Array<float> sorted = Array<float>::copy_of(*numbers);
-      for (std::size_t index = 0; index < order.size(); ++index) {
-        sorted[index] = (*numbers)[order[index] - problem.matrix.rows[side].begin];
-      }
-      *numbers = sorted;
-    }
+    own.noise_ratios = in_order_of_ids(own.noise_ratios, problem, side);
+    own.variances = in_order_of_ids(own.variances, problem, side);
   }
   return posterior;
 }

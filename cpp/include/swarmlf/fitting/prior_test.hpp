@@ -16,7 +16,7 @@ inline bool pattern_helps(const Ratings& data, const Settings& transform, std::u
   if (data.density() >= constants::too_full_for_pattern) return false;
   const bool carries_features =
       data.descriptions(Side::users) != nullptr || data.descriptions(Side::items) != nullptr;
-  if (static_cast<double>(data.size()) < constants::large_data || carries_features) return true;
+  if (!is_large(data.size()) || carries_features) return true;
   const Workers workers(control.threads, control.cancelled);
   const Ratings sample = probe_sample(data, constants::prior_probe_entries, seed, workers);
   const std::vector<double> errors = workers.map_ranges(2, 1, [&](std::size_t with, std::size_t) {

@@ -181,8 +181,7 @@ inline PlfaOptions as_plfa(const PslfOptions& options) {
 
 inline Model fit_model(const Ratings& data, const PslfOptions& options, const Control& control) {
   Tuning tuning(data, options, control);
-  const bool by_plfa = static_cast<double>(data.size()) >= constants::large_data &&
-                       options.trial_steps > 0 && options.can_transform();
+  const bool by_plfa = is_large(data.size()) && options.trial_steps > 0 && options.can_transform();
   const double start_reg = by_plfa ? tuning.run_plfa_pilot(as_plfa(options), options.trial_steps)
                                    : tuning.run_pilot(options.trial_steps);
   Model model = tuning.run(options.ranges(start_reg), options);

@@ -83,8 +83,7 @@ class Update {
   /// Whether the fit finds its rank or its start as it goes. New entries may need another.
   [[nodiscard]] bool follows_a_path(const Solver& solver) const {
     const bool found_rank = solver.options.rank == 0 && model_.layout.used_lanes() % lanes != 0;
-    const bool is_large = static_cast<double>(data_.size()) >= constants::large_data;
-    return solver.continues && !model_.search && (found_rank || is_large);
+    return solver.continues && !model_.search && (found_rank || is_large(data_.size()));
   }
 
   [[nodiscard]] Model with_its_tuning() const {

@@ -27,9 +27,7 @@ inline void predict_interval(const Model& model, std::span<const std::uint32_t> 
   require_pairs(users.size(), items.size(), times.size(), intervals.size());
   workers.for_ranges(users.size(), entry_grain / 4, [&](std::size_t begin, std::size_t end) {
     for (std::size_t at = begin; at < end; ++at) {
-      const bool nothing_known =
-          users[at] >= model.sides.users.count() && items[at] >= model.sides.items.count();
-      const float score = nothing_known
+      const float score = model.knows_neither(users[at], items[at])
                               ? model.transform.mean_score()
                               : dot(model.sides.users.row(users[at]),
                                     model.sides.items.row(items[at]), model.layout.width()) +

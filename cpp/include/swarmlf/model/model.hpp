@@ -170,10 +170,18 @@ struct Model {
     return index < sides[side].count() ? Standing::described : Standing::unknown;
   }
 
-  /// What a pair's score has beyond the product of its rows.
+  /// Such a pair is predicted by the mean.
+  [[nodiscard]] bool knows_neither(std::size_t user, std::size_t item) const {
+    return user >= sides.users.count() && item >= sides.items.count();
+  }
+
+  /// What the score of an id and a `partner` of `side` has beyond the product of their rows.
+  [[nodiscard]] float shift(Standing own, Shift own_shift, Side side, std::size_t partner) const {
+    return own_shift.with(standing(side, partner)) + sides[side].shifts.of(partner).with(own);
+  }
+
   [[nodiscard]] float shift(std::size_t user, std::size_t item) const {
-    return sides.users.shifts.of(user).with(standing(Side::items, item)) +
-           sides.items.shifts.of(item).with(standing(Side::users, user));
+    return shift(standing(Side::users, user), sides.users.shifts.of(user), Side::items, item);
   }
 
   /// The prediction for a score. Under a power, the doubt of an unknown id raises the mean.
@@ -188,9 +196,8 @@ struct Model {
 
  private:
   [[nodiscard]] double predict_new(std::uint32_t user, std::uint32_t item, float product) const {
+    if (knows_neither(user, item)) return transform.shared.bounds.clamp(transform.shared.mean);
     const PerSide<Standing> pair{standing(Side::users, user), standing(Side::items, item)};
-    if (pair.users == Standing::unknown && pair.items == Standing::unknown)
-      return transform.shared.bounds.clamp(transform.shared.mean);
     return outward(transform.of(item), product + shift(user, item), pair);
   }
 

@@ -25,22 +25,22 @@ struct Asker {
   Standing standing = Standing::known;
   Shift shift = {};
 
-  /// As Model::shift, with a partner of `side`.
-  [[nodiscard]] float shift_with(const Model& model, Side side, std::size_t partner) const {
-    return shift.with(model.standing(side, partner)) +
-           model.sides[side].shifts.of(partner).with(standing);
-  }
-
+  /// With a partner of `side`.
   [[nodiscard]] float score(const Model& model, Side side, std::uint32_t partner) const {
     return dot(row, model.sides[side].row(partner), model.layout.width()) +
-           shift_with(model, side, partner);
+           model.shift(standing, shift, side, partner);
   }
 
-  [[nodiscard]] double predict(const Model& model, Side side, std::uint32_t partner) const {
+  [[nodiscard]] double outward(const Model& model, Side side, std::uint32_t partner,
+                               float pair_score) const {
     PerSide<Standing> pair{standing, standing};
     pair[side] = model.standing(side, partner);
     const ValueMap& map = side == Side::items ? model.transform.of(partner) : *values;
-    return model.outward(map, score(model, side, partner), pair);
+    return model.outward(map, pair_score, pair);
+  }
+
+  [[nodiscard]] double predict(const Model& model, Side side, std::uint32_t partner) const {
+    return outward(model, side, partner, score(model, side, partner));
   }
 };
 
@@ -79,7 +79,7 @@ struct ShiftedQueries : RowQueries {
     const Asker& asker = askers[query];
     const std::size_t first = asker.standing == Standing::known ? model.with_entries(side) : 0;
     for (auto index = static_cast<std::uint32_t>(first); index < model.sides[side].count(); ++index)
-      add(index, sign * asker.shift_with(model, side, index));
+      add(index, sign * model.shift(asker.standing, asker.shift, side, index));
   }
   [[nodiscard]] float reported(std::size_t query, const float* /*row*/, std::uint32_t index,
                                float /*score*/) const {

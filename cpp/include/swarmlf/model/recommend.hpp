@@ -8,6 +8,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -52,28 +53,31 @@ inline std::optional<Liking> liking_of(const Model& model, Side side) {
                 side == Side::items ? model.transform.mean_scores() : std::vector<float>());
 }
 
-/// Items with scales of their own are in another order by value than by score.
-inline Ranking rank_scaled_items(const Model& model, std::span<const Asker> askers,
-                                 std::span<const std::uint32_t> candidates, double sign,
-                                 std::size_t n, const Workers& workers) {
+/// Items with scales or bounds of their own are in another order by value than by score.
+inline Ranking rank_items_by_value(const Model& model, std::span<const Asker> askers,
+                                   std::span<const std::uint32_t> candidates, double sign,
+                                   std::size_t n, const Workers& workers) {
   Ranking ranking = Ranking::unfilled(askers.size(), n);
   workers.for_each(askers.size(), [&](std::size_t list) {
     std::vector<char> is_skipped(model.sides.items.count());
     for (const std::uint32_t item : askers[list].skipped) is_skipped[item] = 1;
-    std::vector<std::pair<double, std::uint32_t>> keyed;
+    std::vector<std::tuple<double, double, std::uint32_t>> keyed;
+    keyed.reserve(candidates.size());
     for (const std::uint32_t item : candidates) {
       if (is_skipped[item] != 0) continue;
       const float score = askers[list].score(model, Side::items, item);
-      keyed.emplace_back(-sign * model.transform.of(item).expected(score), item);
+      keyed.emplace_back(-sign * askers[list].outward(model, Side::items, item, score),
+                         -sign * model.transform.of(item).inverse(score), item);
     }
     const std::size_t length = std::min(n, keyed.size());
     std::ranges::partial_sort(keyed, keyed.begin() + static_cast<std::ptrdiff_t>(length));
-    for (std::size_t at = 0; at < length; ++at) ranking.indices[list * n + at] = keyed[at].second;
+    for (std::size_t at = 0; at < length; ++at)
+      ranking.indices[list * n + at] = std::get<2>(keyed[at]);
   });
   return ranking;
 }
 
-/// Ranks the ids of `side`. Predictions are compared before they are clipped.
+/// Ranks the ids of `side`. Predictions that are clipped to one bound go by what they were before.
 inline Ranking rank_side(const Model& model, Side side, std::span<const Asker> askers,
                          const RankOptions& options, const Workers& workers) {
   const ConstMatrix& rows = model.sides[side].rows;
@@ -81,8 +85,8 @@ inline Ranking rank_side(const Model& model, Side side, std::span<const Asker> a
   if (options.by != Order::relevance) {
     require(model.predicts(), "a Ranker predicts no values, so it ranks only by='relevance'");
     const float sign = options.by == Order::highest ? 1 : -1;
-    if (side == Side::items && model.transform.scales_columns) {
-      return rank_scaled_items(model, askers, candidates, sign, options.n, workers);
+    if (side == Side::items && !model.transform.columns.empty()) {
+      return rank_items_by_value(model, askers, candidates, sign, options.n, workers);
     }
     const RowQueries queries{.askers = askers, .rows = rows, .sign = sign};
     const auto is_known = [](const Asker& asker) { return asker.standing == Standing::known; };

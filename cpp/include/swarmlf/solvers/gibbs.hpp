@@ -169,8 +169,8 @@ class Sampler {
   /// In a table, some columns may follow exactly from others, while the rest are all noise.
   [[nodiscard]] bool is_sparse() const {
     const TiledMatrix& matrix = problem_.matrix;
-    const auto cells = static_cast<double>(matrix.rows.users.size() * matrix.rows.items.size());
-    return static_cast<double>(matrix.tiles.entries.size()) < constants::table_density * cells;
+    return density_of(matrix.tiles.entries.size(), matrix.rows.users.size(),
+                      matrix.rows.items.size()) < constants::table_density;
   }
 
   /// Outliers would be most of the held-out error, and the chain does not count them as noise.

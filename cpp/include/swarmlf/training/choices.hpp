@@ -13,9 +13,7 @@
 
 namespace swarmlf::detail {
 
-inline bool is_large(const TiledMatrix& matrix) {
-  return static_cast<double>(matrix.tiles.entries.size()) >= constants::large_data;
-}
+inline bool is_large(std::size_t entries) { return entries >= constants::large_data; }
 
 /// Whether the solver will find the width: see rank_path.hpp. Small data gets several fits, which
 /// must have one width to be averaged.
@@ -33,9 +31,10 @@ inline Layout layout_for(const TiledMatrix& matrix, const CommonOptions& options
                 .biases = options.biases,
                 .gain = options.biases && options.user_gain && room_for_gain};
   if (open) {
-    const std::size_t width = has_open_width(matrix, options) && is_large(matrix)
-                                  ? std::min(2 * lanes, natural_width(matrix))
-                                  : natural_width(matrix);
+    const std::size_t width =
+        has_open_width(matrix, options) && is_large(matrix.tiles.entries.size())
+            ? std::min(2 * lanes, natural_width(matrix))
+            : natural_width(matrix);
     layout.rank = width - layout.first_factor() + (layout.gain ? 1 : 0);
   }
   return layout;

@@ -31,7 +31,7 @@ class RankPath {
     // While the error falls fast, λ lags behind it, and hides the weaker factors.
     const bool is_calm = ++rounds_ >= 2 && error > constants::large_gain * previous_error_;
     previous_error_ = error;
-    const bool large = is_large(state_.matrix());
+    const bool large = is_large(state_.matrix().tiles.entries.size());
     if (!is_calm && !large) return Move::none;
     const FactorSpectrum spectrum(state_, training_.workers());
     const std::span<const double> variances = spectrum.variances();
