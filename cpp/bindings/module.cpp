@@ -28,6 +28,7 @@ PYBIND11_MODULE(_core, module) {
   bind_system(module);
   bind_ids(module);
   bind_csv_reader(module);
+  bind_csv_cells(module);
   bind_csv_writer(module);
   bind_shuffle(module);
   bind_ratings(module);

@@ -93,6 +93,7 @@ auto interruptible(int threads, const Work& work) {
 
 void bind_ids(py::module_& module);
 void bind_csv_reader(py::module_& module);
+void bind_csv_cells(py::module_& module);
 void bind_csv_writer(py::module_& module);
 void bind_shuffle(py::module_& module);
 void bind_ratings(py::module_& module);

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import IO, NamedTuple
 
+from swarmlf import _core
 from swarmlf._data.cells import Entries, MissingTimesError
 from swarmlf._data.choosing import choose
 from swarmlf._data.columns import Columns
@@ -152,26 +153,24 @@ def _has_a_row_a_line(start: bytes) -> bool:
 
 
 def _blocks_of_lines(file: IO[bytes]) -> Iterator[tuple[bytes, int]]:
-    held, done, opening = bytearray(), 0, b""
+    held, done, separator = bytearray(), 0, ""
     for piece, done in source.unpacked(file):
         held += piece
         if len(held) >= TEXT_BYTES and b"\n" in piece:
-            opening = opening or bytes(held[: 1 << 16])
-            end = _last_row_end(held, opening)
+            separator = separator or layout.find_separator(bytes(held[: 1 << 16]))
+            end = _last_row_end(held, separator)
             yield bytes(held[:end]), done
             del held[:end]
     yield bytes(held), done
 
 
-def _last_row_end(text: bytearray, opening: bytes) -> int:
-    """After the last line that does not end within quotes. `opening` is the file's."""
+def _last_row_end(text: bytearray, separator: str) -> int:
+    """After the last line that does not end within quotes."""
     last = text.rindex(b"\n") + 1
     if all(line.count(b'"') % 2 == 0 for line in text.rsplit(b"\n", _QUOTED_LINES)[1:-1]):
         return last
-    cell = layout.cell_pattern(layout.find_separator(opening.decode(errors="replace").encode()))
     # The quote closes a cell that is still open, whose row is then the last.
-    ends = (found.end() for found in cell.finditer(text[:last] + b'"') if found[3])
-    return max(ends, default=last)
+    return _core.last_row_start(bytes(text[:last]) + b'"', separator) or last
 
 
 @contextmanager

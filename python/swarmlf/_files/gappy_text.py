@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from swarmlf import _core
 from swarmlf._data import cells, suspects
 from swarmlf._data.columns import OptionNeededError
 from swarmlf._data.notation import Notation, is_typed_number, shapes, shown_marks, sole
@@ -40,15 +42,19 @@ def _header(head: list[Record], unknown: str) -> tuple[list[str] | None, bool]:
         return top, False
 
 
-@lru_cache(4096)
 def _is_label(cell: str) -> bool:
     return cells.is_word(cell) and not is_typed_number(cell)
 
 
-def _as_text(value: float, spread: float) -> str:
+def _is_formula(cell: str) -> bool:
+    return _FORMULA.match(cell) is not None and not is_typed_number(cell)
+
+
+def _as_texts(values: NDArray[Any], spread: float) -> Iterator[str]:
     """Seven digits, and more where a column's values lie close together."""
-    digits = 7 + max(0, int(np.log10(abs(value) / spread))) if value and spread else 15
-    return repr(float(f"{value:.{digits}g}")).removesuffix(".0")
+    closeness = np.log10(np.fmax(np.abs(values) / spread, 1)) if spread else np.full(len(values), 8)
+    for value, more in zip(values.tolist(), closeness.astype(int).tolist(), strict=True):
+        yield repr(float(f"{value:.{7 + more}g}")).removesuffix(".0")
 
 
 class GappyText:
@@ -63,6 +69,7 @@ class GappyText:
         if len(head) <= bool(header):
             raise EmptyError
         self._records = list(layout.records(data, self._separator))
+        self._all_shapes = shapes(chain.from_iterable(row.cells for row in self._records))
         width = len(header) if header else layout.usual_width(head)
         self._rows = self._body(head[0].offset + bool(header), width, labelled)
         typed = list(zip(*(row.cells[:width] for row in self._rows), strict=True)) or [()] * width
@@ -86,50 +93,34 @@ class GappyText:
             name for k, name in enumerate(names) if k not in numeric and "" in typed[k]
         ]
 
-    def filled(self, values: NDArray[Any]) -> Iterator[bytes]:
+    def filled(self, values: NDArray[Any]) -> bytes:
         """The text, with these values in its gaps. A label cannot run as a formula."""
-        fills = self._fills(values)
-        pattern, done = layout.cell_pattern(self._separator), 0
-        for record in self._records:
-            changes = fills.get(record.offset, {})
-            for position, cell in enumerate(record.cells):
-                if _FORMULA.match(cell) and not is_typed_number(cell):
-                    changes.setdefault(position, None)
-            matches = pattern.finditer(self._data, record.offset) if changes else ()
-            for position, match in zip(range(len(record.cells)), matches, strict=False):
-                if position not in changes:
-                    continue
-                begin, end = match.span(2 if match[1] is None else 1)
-                fill = changes[position]
-                yield self._data[done:begin]
-                if fill is None:
-                    yield b"'"
-                else:
-                    quote = '"' * (self._separator in fill and match[1] is None)
-                    yield f"{quote}{fill}{quote}".encode()
-                done = begin if fill is None else end
-        yield self._data[done:]
-
-    def _fills(self, values: NDArray[Any]) -> dict[int, dict[int, str | None]]:
-        """The text for each gap, by its row's offset and its position."""
-        spreads = np.nanstd(self.values, axis=0).tolist()
-        fills: dict[int, dict[int, str | None]] = {}
-        for row, column in np.argwhere(np.isnan(self.values)).tolist():
-            position = self._positions[column]
-            text = _as_text(float(values[row, column]), spreads[column])
-            fills.setdefault(self._rows[row].offset, {})[position] = self._notations[
-                position
-            ].typed(text)
-        return fills
+        offsets = np.array([row.offset for row in self._rows])
+        changes: list[tuple[int, int, str | None]] = []
+        for position, given, whole in zip(self._positions, self.values.T, values.T, strict=True):
+            gaps = np.isnan(given)
+            texts = _as_texts(whole[gaps], float(np.nanstd(given)))
+            typed = map(self._notations[position].typed, texts)
+            changes += zip(offsets[gaps].tolist(), repeat(position), typed)
+        if any(map(_is_formula, self._all_shapes)):
+            filled = {change[:2] for change in changes}
+            changes += (
+                (row.offset, position, None)
+                for row in self._records
+                for position, cell in enumerate(row.cells)
+                if _is_formula(cell) and (row.offset, position) not in filled
+            )
+        return _core.change_cells(self._data, self._separator, changes)
 
     def _body(self, start: int, width: int, labelled: bool) -> list[Record]:
         """The rows from `start` on, but for totals, notes and the blank rows between sections."""
         rows, below_total = [], False
+        # ALL is a ticker or a code, and Max may be a name.
+        totals = set(filter(cells.is_summary, self._all_shapes)) - {"ALL"}
         for row in (row for row in self._records if row.offset >= start):
-            has_words = any(map(_is_label, shapes(row.cells)))
-            words = list(filter(_is_label, row.cells)) if has_words else []
-            # ALL is a ticker or a code, and Max may be a name.
-            is_total = any(cells.is_summary(word) and word != "ALL" for word in words[:2])
+            stands_out = below_total or row.filled == 1 or not totals.isdisjoint(row.cells)
+            words = list(filter(_is_label, row.cells)) if stands_out else []
+            is_total = not totals.isdisjoint(words[:2])
             if is_total or (below_total and any(re.fullmatch(_STATISTIC, word) for word in words)):
                 below_total = True
                 continue
@@ -140,7 +131,7 @@ class GappyText:
         while rows and not rows[-1].filled:
             rows.pop()
         for row in rows:
-            if len(row.cells) < width or row.length > width:
+            if len(row.cells) != width and not row.length <= width < len(row.cells):
                 where = line_at(self._data, row.offset)
                 raise ValueError(f"{where} should have {width} fields, not {len(row.cells)}")
         return rows

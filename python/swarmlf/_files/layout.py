@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from swarmlf import _core
 from swarmlf._data.cells import is_number, is_word
 from swarmlf._data.columns import Columns, role_of
 from swarmlf._data.tables import HEAD_ROWS
@@ -21,27 +22,12 @@ class Record(NamedTuple):
 
     @property
     def filled(self) -> int:
-        return sum(map(bool, self.cells))
+        return len(self.cells) - self.cells.count("")
 
     @property
     def length(self) -> int:
         """The number of cells up to the last that is not empty."""
         return max((k + 1 for k, cell in enumerate(self.cells) if cell), default=0)
-
-
-def _blanks(separator: str) -> str:
-    return " " if separator == "\t" else " \t"
-
-
-def cell_pattern(separator: str, *, skip_empty: bool = False) -> re.Pattern[bytes]:
-    """Its groups are a cell's text if it is quoted, or else if it is not, and the line's end."""
-    blanks = _blanks(separator)
-    letters = blanks if separator == " " else re.escape(separator[0])
-    between = f"[{letters}]" * len(separator)
-    bare = rf"(?:[^{letters}\r\n]++|(?!{between})[{letters}])*+"
-    end = rf"[\r\n](?:[{blanks}{letters * skip_empty}\r\n]*[\r\n])?|\Z"
-    cell = rf'[{blanks}]*+(?:"((?:[^"]++|"")*+)"|({bare}))[{blanks}]*(?:({end})|{between})'
-    return re.compile(cell.encode())
 
 
 def records(
@@ -52,15 +38,10 @@ def records(
     Blank lines are passed over, and with `skip_empty` so are rows of bare separators.
     The csv module cannot do this: it has no long separators and forgets what was quoted.
     """
-    blanks = _blanks(separator)
-    cells: list[str] = []
-    for match in cell_pattern(separator, skip_empty=skip_empty).finditer(data, start):
-        quoted, plain, line_end = match.groups()
-        text = plain.decode().rstrip(blanks) if quoted is None else quoted.decode()
-        cells.append(text if quoted is None else text.replace('""', '"'))
-        if line_end is not None:
-            yield Record(start, cells)
-            start, cells = match.end(), []
+    while start < len(data):
+        cells, following = _core.split_row(data, separator, start, skip_empty)
+        yield Record(start, cells)
+        start = following
 
 
 def first_records(data: bytes, separator: str, start: int = 0) -> list[Record]:
@@ -97,7 +78,8 @@ def find_separator(data: bytes) -> str:
         return sum(1 + (width > 2) + any(map(is_number, cells)) for cells in regular)
 
     _refuse_long_lines(data)
-    start = data.lstrip(b"\r\n ")[: 1 << 20]
+    # The cut may fall within a letter.
+    start = data.lstrip(b"\r\n ")[: 1 << 20].decode(errors="replace").encode()
     return max((s for s in SEPARATORS if s.encode() in start), key=score, default=",")
 
 

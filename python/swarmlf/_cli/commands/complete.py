@@ -60,7 +60,7 @@ def run(options: Namespace) -> None:
     tell(f"{describe(options.table)}: {rows:,} rows, {columns:,} columns of numbers, {gaps:,} gaps")
     if table.left_alone:
         tell(f"left the gaps of columns that hold no numbers: {', '.join(table.left_alone)}")
-    text = b"".join(table.filled(complete(table.values, **settings))).decode()
+    text = table.filled(complete(table.values, **settings)).decode()
     output = (
         nullcontext(sys.stdout.buffer) if options.output == STREAM else replacing(options.output)
     )
