@@ -174,6 +174,17 @@ def test_surplus_rank_is_dropped_where_there_is_no_noise(cls):
     assert rmse(predicted(model, whole.shape), whole) < 0.01 * whole.std()
 
 
+@pytest.mark.parametrize("cls", [PLFA, PSLF])
+def test_surplus_rank_is_dropped_on_thin_noisy_data(cls):
+    rng = np.random.default_rng(0)
+    whole = rng.normal(size=(1500, 4)) @ rng.normal(size=(4, 500)) / 2
+    gappy = np.where(rng.random(whole.shape) < 0.05, rng.normal(whole, 0.6), np.nan)
+    found, told = (cls(rank=rank).fit(Ratings.from_dense(gappy)) for rank in ("auto", 4))
+    assert found.rank_ <= 5
+    errors = [rmse(predicted(model, whole.shape), whole) for model in (found, told)]
+    assert errors[0] < 1.05 * errors[1]
+
+
 @pytest.mark.parametrize("cls", [PLFA, Gibbs, NLF])
 def test_components_are_those_of_the_predictions(cls):
     model = fit(cls, 3 * WHOLE + 20, HIDDEN, clip="none")

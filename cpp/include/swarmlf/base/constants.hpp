@@ -105,11 +105,13 @@ inline constexpr double thin_entries = 6;
 inline constexpr double coreless_count = 16;
 /// Below this rank, a factor is worth more than the gain that would take its place.
 inline constexpr int least_rank_with_gain = 8;
-/// Surplus factors are looked for where the validation error is below this many deviations. They
-/// lie beyond a gap where a factor's variance falls by this ratio, and hold this share of the
-/// error.
+/// Noise is low where the validation error is below this many deviations.
 inline constexpr double low_noise = 0.5;
+/// Surplus factors lie beyond a gap where the variance falls by this ratio.
 inline constexpr double spectral_gap = 10;
+/// A gap of this ratio is worth a second fit, if the factors beyond it hold this share of the
+/// error.
+inline constexpr double trial_gap = 5;
 inline constexpr double surplus_share = 0.02;
 /// From this many entries, a sweep is dear and the factors' spectrum is sure. So PLFA starts
 /// narrow, and the prior must first show its worth on a sample.

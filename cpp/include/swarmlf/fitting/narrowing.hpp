@@ -1,7 +1,8 @@
-// Under little noise, λ must fall so far that surplus factors fit the gaps between the entries.
-// They then make much of the error, and a fit without them is far better.
+// On thin data, or under little noise, the λ that suits the real factors lets surplus ones fit the
+// noise and the gaps between the entries. A fit without them is then better, often by far.
 #pragma once
 
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <numeric>
@@ -17,13 +18,15 @@ namespace swarmlf::detail {
 /// The factors before the last wide gap in the spectrum beyond which much of the error may lie.
 inline std::optional<std::size_t> rank_without_surplus(const Model& model, const Workers& workers) {
   const double error = model.validation_error / model.transform.slope;
-  if (!(error < constants::low_noise)) return std::nullopt;
+  if (!std::isfinite(error)) return std::nullopt;
   const std::vector<double> variances = ScoreSpectrum(model, true, workers).variances();
   const double noticeable = constants::surplus_share * error * error * model.sides.items.count();
+  // Under little noise the error is itself the surplus's work, and sets no limit to it.
+  const double largest = error < constants::low_noise ? worst_error : noise_component(model);
   double surplus = 0;
-  for (std::size_t rank = variances.size(); rank-- > 1;) {
+  for (std::size_t rank = variances.size(); rank-- > 1 && variances[rank] < largest;) {
     surplus += variances[rank];
-    const bool gap = variances[rank - 1] > constants::spectral_gap * variances[rank];
+    const bool gap = variances[rank - 1] > constants::trial_gap * variances[rank];
     if (gap && surplus > noticeable) return rank;
   }
   return std::nullopt;
