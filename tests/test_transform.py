@@ -177,10 +177,10 @@ def test_surplus_rank_is_dropped_where_there_is_no_noise(cls):
 @pytest.mark.parametrize("cls", [PLFA, PSLF])
 def test_surplus_rank_is_dropped_on_thin_noisy_data(cls):
     rng = np.random.default_rng(0)
-    whole = rng.normal(size=(1500, 4)) @ rng.normal(size=(4, 500)) / 2
+    whole = rng.normal(size=(3000, 12)) @ rng.normal(size=(12, 1000)) / 3.5
     gappy = np.where(rng.random(whole.shape) < 0.05, rng.normal(whole, 0.6), np.nan)
-    found, told = (cls(rank=rank).fit(Ratings.from_dense(gappy)) for rank in ("auto", 4))
-    assert found.rank_ <= 5
+    found, told = (cls(rank=rank).fit(Ratings.from_dense(gappy)) for rank in ("auto", 12))
+    assert found.rank_ <= 13
     errors = [rmse(predicted(model, whole.shape), whole) for model in (found, told)]
     assert errors[0] < 1.05 * errors[1]
 

@@ -51,6 +51,12 @@ def test_added_entries_move_the_model_and_nothing_else_does(cls):
     assert model.validation_error_ is None
 
 
+@pytest.mark.parametrize("cls", [PLFA, PSLF])
+def test_more_entries_than_can_be_added_give_a_new_fit(cls):
+    updated = cls(n_fits=1).fit(first(0.9)).update(THIN)
+    assert_array_equal(updated.predict(THIN_TEST), cls(n_fits=1).fit(THIN).predict(THIN_TEST))
+
+
 def test_new_ids_that_only_know_each_other_are_learned():
     users, items = np.divmod(np.arange(256), 16)
     train, test = swarmlf.split(Ratings(users + 9000, items + 9000, 1 + 4 * ((users + items) % 2)))
@@ -131,7 +137,7 @@ def test_a_tuned_model_is_tuned_again_after_much_growth(tmp_path):
 
 
 def test_small_changes_add_up_to_a_new_fit():
-    model = PLFA(n_fits=1).fit(THIN[:8000])
+    model = SGD().fit(THIN[:8000])
     windows = (THIN[start : start + 8000] for start in range(500, 2500, 500))
     retuned = [model.best_params_ != model.update(window).best_params_ for window in windows]
     assert retuned == [False, True, False, True]

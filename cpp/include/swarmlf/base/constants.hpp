@@ -112,7 +112,7 @@ inline constexpr double spectral_gap = 10;
 /// A gap of this ratio is worth a second fit, if the factors beyond it hold this share of the
 /// error.
 inline constexpr double trial_gap = 5;
-inline constexpr double surplus_share = 0.02;
+inline constexpr double surplus_share = 0.008;
 /// From this many entries, a sweep is dear and the factors' spectrum is sure. So PLFA starts
 /// narrow, and the prior must first show its worth on a sample.
 inline constexpr std::size_t large_data = 4'000'000;

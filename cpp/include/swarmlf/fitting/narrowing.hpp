@@ -19,10 +19,14 @@ namespace swarmlf::detail {
 inline std::optional<std::size_t> rank_without_surplus(const Model& model, const Workers& workers) {
   const double error = model.validation_error / model.transform.slope;
   if (!std::isfinite(error)) return std::nullopt;
+  const bool has_low_noise = error < constants::low_noise;
+  // On fewer entries, luck would decide, and the mean of several fits does as much.
+  if (!has_low_noise && static_cast<double>(model.tuned_entries) < constants::averaging_entries)
+    return std::nullopt;
   const std::vector<double> variances = ScoreSpectrum(model, true, workers).variances();
   const double noticeable = constants::surplus_share * error * error * model.sides.items.count();
   // Under little noise the error is itself the surplus's work, and sets no limit to it.
-  const double largest = error < constants::low_noise ? worst_error : noise_component(model);
+  const double largest = has_low_noise ? worst_error : noise_component(model);
   double surplus = 0;
   for (std::size_t rank = variances.size(); rank-- > 1 && variances[rank] < largest;) {
     surplus += variances[rank];

@@ -75,15 +75,11 @@ class Update {
     if (!model_.objective) return !model_.predicts();  // A Ranker reads no values.
     if (!model_.transform.is_affine()) return false;   // New values may call for another.
     const Solver solver = solver_for(options_);
-    if (!can_add() && follows_a_path(solver)) return false;
+    // A fit that finds its λ and rank as it goes owes much to that path, which settings cannot
+    // replay.
+    if (!can_add() && solver.continues && !model_.search) return false;
     return has_same_values(model_, data_, plan_for(solver).transform, solver.options.metric,
                            workers_);
-  }
-
-  /// Whether the fit finds its rank or its start as it goes. New entries may need another.
-  [[nodiscard]] bool follows_a_path(const Solver& solver) const {
-    const bool found_rank = solver.options.rank == 0 && model_.layout.used_lanes() % lanes != 0;
-    return solver.continues && !model_.search && (found_rank || is_large(data_.size()));
   }
 
   [[nodiscard]] Model with_its_tuning() const {
