@@ -125,6 +125,13 @@ def test_pieces_that_disagree_are_refused(first, last, cause, tmp_path):
         swarmlf.prepare(tmp_path / "source", tmp_path / "store")
 
 
+@pytest.mark.usefixtures("small_batches")
+def test_lines_may_end_in_returns_above_cells_with_line_feeds(tmp_path):
+    rows = (f'u{k % 37},i{k},{k % 5},"good\nu1,i1,3"\r' for k in range(20_000))
+    (tmp_path / "source").write_bytes(f"user,item,rating,review\r{''.join(rows)}".encode())
+    assert len(swarmlf.prepare(tmp_path / "source", tmp_path / "store")) == 20_000
+
+
 def test_a_store_goes_with_its_source(tmp_path):
     dated = FRAME.assign(timestamp=pd.to_datetime(FRAME.timestamp, unit="s"))
     dated.to_csv(tmp_path / "all.csv", index=False)

@@ -191,3 +191,9 @@ def test_its_class_takes_its_best_params(name):
 def test_a_larger_penalty_gives_smaller_factors(cls):
     weak, strong = (np.linalg.norm(cls(reg=reg).fit(TRAIN).user_factors_) for reg in (0.01, 1))
     assert strong < 0.95 * weak
+
+
+def test_pslfs_further_fits_hold_entries_out_as_its_search_does():
+    asked, usual = (PSLF(validation_fraction=share).fit(TRAIN) for share in (0, None))
+    assert asked.best_params_["n_fits"] > 1
+    assert asked.evaluate(TEST) == usual.evaluate(TEST)

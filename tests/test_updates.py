@@ -57,6 +57,13 @@ def test_more_entries_than_can_be_added_give_a_new_fit(cls):
     assert_array_equal(updated.predict(THIN_TEST), cls(n_fits=1).fit(THIN).predict(THIN_TEST))
 
 
+def test_a_model_that_was_validated_by_the_caller_is_tuned_again_as_well():
+    train, validation, _ = swarmlf.split(TRAIN, (0.8, 0.1, 0.1))
+    model = PLFA(validation_fraction=0).fit(train, validation=validation).update(TRAIN)
+    assert_array_equal(model.predict(TEST), PLFA().fit(TRAIN).predict(TEST))
+    assert model.validation_fraction == 0
+
+
 def test_new_ids_that_only_know_each_other_are_learned():
     users, items = np.divmod(np.arange(256), 16)
     train, test = swarmlf.split(Ratings(users + 9000, items + 9000, 1 + 4 * ((users + items) % 2)))

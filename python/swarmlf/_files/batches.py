@@ -146,10 +146,11 @@ def _refuse_other_ids(first: Entries, again: Entries, rows: int) -> None:
 
 
 def _has_a_row_a_line(start: bytes) -> bool:
-    """Not binary, UTF-16, a JSON array, or a format whose rows depend on earlier lines."""
+    """Not binary, UTF-16, a JSON array, lines ending in CR, or rows that need earlier lines."""
     opening = formats.text_format(start.removeprefix(b"\xef\xbb\xbf"))
     is_json_lines = opening == "jsonl" and re.match(rb"\s*\{.*\}\s*\n", start) is not None
-    return b"\0" not in start[:64] and (opening == "csv" or is_json_lines)
+    ends_in_return = re.match(rb"[^\r\n]*\r+[^\r\n]", start) is not None
+    return b"\0" not in start[:64] and not ends_in_return and (opening == "csv" or is_json_lines)
 
 
 def _blocks_of_lines(file: IO[bytes]) -> Iterator[tuple[bytes, int]]:

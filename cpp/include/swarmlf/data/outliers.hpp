@@ -17,6 +17,8 @@ struct Interval {
   double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();
 
+  bool operator==(const Interval&) const = default;
+
   static Interval empty() { return {Interval().high, Interval().low}; }
 
   [[nodiscard]] double clamp(double value) const { return std::clamp(value, low, high); }

@@ -27,6 +27,11 @@ struct Transform {
   /// Whether every value is offset + unit · score.
   [[nodiscard]] bool is_affine() const { return !scales_columns && !shared.bends(); }
 
+  /// Whether a score gives the same prediction for every item.
+  [[nodiscard]] bool is_uniform() const {
+    return std::ranges::all_of(columns, [&](const ValueMap& map) { return map == shared; });
+  }
+
   [[nodiscard]] bool bends() const {
     return shared.bends() || std::ranges::any_of(columns, &ValueMap::bends);
   }

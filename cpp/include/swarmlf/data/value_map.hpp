@@ -23,6 +23,8 @@ struct ValueMap {
   Interval limits = {};  ///< a training value beyond them is a stray, and is pulled in
   Interval bounds = {};  ///< of predictions
 
+  bool operator==(const ValueMap&) const = default;
+
   [[nodiscard]] bool bends() const { return power != 1; }
 
   [[nodiscard]] double bend(double value) const {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -106,7 +107,8 @@ Model with_further_fits(Model first, const Ratings& data, const Options& options
     quiet.threads = 1;
     quiet.cancelled = {};
   }
-  const AnyOptions further = with_settings(options, clear_findings(options, first));
+  AnyOptions further = with_settings(options, clear_findings(options, first));
+  if (std::isfinite(first.validation_error)) further = with_hold_out(further);
   const Random seeds(options.random_state, Stream::hold_out, 1);
   std::vector<Sides> others(fits - 1);
   const auto fit_further = [&](std::size_t index) {

@@ -27,11 +27,13 @@ inline std::optional<std::size_t> rank_without_surplus(const Model& model, const
   const double noticeable = constants::surplus_share * error * error * model.sides.items.count();
   // Under little noise the error is itself the surplus's work, and sets no limit to it.
   const double largest = has_low_noise ? worst_error : noise_component(model);
-  double surplus = 0;
-  for (std::size_t rank = variances.size(); rank-- > 1 && variances[rank] < largest;) {
-    surplus += variances[rank];
-    const bool gap = variances[rank - 1] > constants::trial_gap * variances[rank];
-    if (gap && surplus > noticeable) return rank;
+  // A lesser gap may lie among the surplus factors, so it counts only where there is no wide one.
+  for (const double ratio : {constants::spectral_gap, constants::trial_gap}) {
+    double surplus = 0;
+    for (std::size_t rank = variances.size(); rank-- > 1 && variances[rank] < largest;) {
+      surplus += variances[rank];
+      if (variances[rank - 1] > ratio * variances[rank] && surplus > noticeable) return rank;
+    }
   }
   return std::nullopt;
 }

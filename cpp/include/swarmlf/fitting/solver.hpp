@@ -53,4 +53,11 @@ inline Solver solver_for(const AnyOptions& any) {
   });
 }
 
+/// For a fit that cannot do without validation entries. A solver that would have trained on all
+/// entries gets those back at the end.
+inline AnyOptions with_hold_out(const AnyOptions& options) {
+  if (solver_for(options).options.validation_fraction != 0) return options;
+  return options.with({{"validation_fraction", automatic}, {"refit", true}});
+}
+
 }  // namespace swarmlf::detail

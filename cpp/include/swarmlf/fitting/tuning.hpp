@@ -36,7 +36,7 @@ class Tuning {
   Tuning(const Ratings& data, const AnyOptions& options, const Control& control)
       : control_(control),
         solver_(solver_for(options)),
-        job_(data, with_hold_out(plan_for(solver_)), control),
+        job_(data, plan_for(solver_for(with_hold_out(options))), control),
         inputs_{.kind = solver_.kind,
                 .settings = solver_.settings,
                 .problem = job_.problem(),
@@ -75,16 +75,6 @@ class Tuning {
   }
 
  private:
-  /// A search cannot do without validation entries. A solver that would have trained on all
-  /// entries gets those back at the end.
-  static JobPlan with_hold_out(JobPlan plan) {
-    if (plan.validation_fraction == 0) {
-      plan.validation_fraction = automatic;
-      plan.refit = true;
-    }
-    return plan;
-  }
-
   void start_from(const Solver& pilot, Training& training, int trial_steps) {
     try {
       pilot.train(training);

@@ -101,8 +101,12 @@ class Update {
     std::erase_if(plan.ranges, [&](const auto& range) {
       return now.contains(range.first) && now.at(range.first) != before_.at(range.first);
     });
-    if (plan.ranges.empty()) return fit(data_, options_, control_);
-    return tune(data_, options_, plan, control_);
+    if (!plan.ranges.empty()) return tune(data_, options_, plan, control_);
+    // The first fit may have had validation entries from the caller, which an update has not.
+    const bool tunes_itself = options_.visit([](const auto& own) { return continues(own); });
+    Model tuned = fit(data_, tunes_itself ? with_hold_out(options_) : options_, control_);
+    tuned.settings = now;
+    return tuned;
   }
 
   const Model& model_;

@@ -85,7 +85,7 @@ inline Ranking rank_side(const Model& model, Side side, std::span<const Asker> a
   if (options.by != Order::relevance) {
     require(model.predicts(), "a Ranker predicts no values, so it ranks only by='relevance'");
     const float sign = options.by == Order::highest ? 1 : -1;
-    if (side == Side::items && !model.transform.columns.empty()) {
+    if (side == Side::items && !model.transform.is_uniform()) {
       return rank_items_by_value(model, askers, candidates, sign, options.n, workers);
     }
     const RowQueries queries{.askers = askers, .rows = rows, .sign = sign};
