@@ -248,3 +248,13 @@ def test_a_frame_has_a_row_for_each_listed_item(backend):
 def test_bad_calls(call, cause):
     with pytest.raises(ValueError, match=cause):
         call()
+
+
+def test_users_with_very_many_items_still_show_which_go_together():
+    rng = np.random.default_rng(0)
+    has_twins = rng.random((200, 2500)) < 0.3
+    users, items = rng.permutation(np.argwhere(has_twins.repeat(2, axis=1))).T
+    # A first user with every item puts the twins' ids side by side.
+    model = Ranker().fit(Ratings(np.r_[[200] * 5000, users], np.r_[:5000, items]))
+    for item in range(0, 5000, 97):
+        assert model.new_user([item]).recommend(1)[0] == [item ^ 1]

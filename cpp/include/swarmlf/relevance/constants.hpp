@@ -31,6 +31,10 @@ inline constexpr float least_link = 3e-3F;
 /// Keeps the counting of pairs in step with the entries, even where one user has every item. At 256
 /// it loses 1.5% on MovieLens 1M.
 inline constexpr std::size_t paired_items_per_user = 1024;
+/// Still longer histories say less of each pair, so their items get fewer partners, down to the
+/// second number. A quarter as many pairs lose up to 3% on transposed sets.
+inline constexpr std::size_t pairs_per_user = std::size_t{1} << 22U;
+inline constexpr std::size_t least_paired_items = 64;
 
 // Popularity and liking
 

@@ -18,6 +18,7 @@ class Cooccurrence {
  public:
   Cooccurrence(Pattern pattern, std::size_t items, const Workers& workers)
       : by_user_(std::move(pattern)), by_item_(by_user_.transposed(items, workers)) {
+    if (has_long_rows()) by_user_ = by_item_.transposed(users(), workers);  // which sorts them
     weigh_users();
     diagonal_ = Array<float>(items);
     user_counts_ = Array<float>(items);
@@ -48,35 +49,55 @@ class Cooccurrence {
   }
 
   /// Calls `add(other, weight)` for the terms of G's row for `item`, its diagonal included. Of a
-  /// user with very many items it takes evenly spaced ones.
+  /// user with very many items it takes those nearest by index. All such users then count the same
+  /// pairs, and their sums stay in the cache.
   template <class Add>
   void visit_row(std::size_t item, const Add& add) const {
-    constexpr std::size_t limit = constants::paired_items_per_user;
     for (std::size_t event = by_item_.starts[item]; event < by_item_.starts[item + 1]; ++event) {
       const std::uint32_t user = by_item_.items[event];
       const auto others = by_user_.of(user);
       const float weight = weights_[user] * by_item_.weight(event);
-      if (others.size() <= limit && by_user_.weights.empty()) [[likely]] {
-        for (const std::uint32_t other : others) add(other, weight);
+      const std::size_t count = paired(user);
+      std::size_t first = 0;
+      if (count < others.size()) {
+        const auto own =
+            static_cast<std::size_t>(std::ranges::lower_bound(others, item) - others.begin());
+        first = std::min(own - std::min(own, count / 2), others.size() - count);
+      }
+      const auto near = others.subspan(first, count);
+      if (by_user_.weights.empty()) [[likely]] {
+        for (const std::uint32_t other : near) add(other, weight);
         continue;
       }
-      const std::size_t stride = (others.size() + limit - 1) / limit;
-      for (std::size_t at = item % stride; at < others.size(); at += stride) {
-        add(others[at], weight * by_user_.weight(by_user_.starts[user] + at));
-      }
+      for (std::size_t at = 0; at < near.size(); ++at)
+        add(near[at], weight * by_user_.weight(by_user_.starts[user] + first + at));
     }
   }
 
-  /// At least as many as `visit_row` makes calls.
+  /// As many as `visit_row` makes calls.
   [[nodiscard]] std::size_t terms_in_row(std::size_t item) const {
     std::size_t terms = 0;
-    for (const std::uint32_t user : by_item_.of(item)) {
-      terms += std::min(by_user_.of(user).size(), constants::paired_items_per_user);
-    }
+    for (const std::uint32_t user : by_item_.of(item)) terms += paired(user);
     return terms;
   }
 
  private:
+  /// With how many of a user's items each of them is paired.
+  [[nodiscard]] std::size_t paired(std::size_t user) const {
+    const std::size_t count = by_user_.of(user).size();
+    return std::min(count,
+                    std::clamp(constants::pairs_per_user / count, constants::least_paired_items,
+                               constants::paired_items_per_user));
+  }
+
+  [[nodiscard]] bool has_long_rows() const {
+    const auto is_long = [](std::uint64_t begin, std::uint64_t end) {
+      return end - begin > constants::paired_items_per_user;
+    };
+    return std::adjacent_find(by_user_.starts.begin(), by_user_.starts.end(), is_long) !=
+           by_user_.starts.end();
+  }
+
   static void sum_partners(const Pattern& pattern, const float* weights, const Matrix& from,
                            Matrix& to, const Workers& workers) {
     constexpr std::size_t grain = 64;  // small, because a few rows hold most of the entries
