@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 sys.path.append(str(Path(__file__).parents[1]))
 
@@ -25,9 +26,10 @@ def run(name, entries, seed, threads):
     users, items, values = entries
     is_train = np.random.default_rng(seed).permutation(len(values)) < 0.8 * len(values)
     train = [column[is_train] for column in entries]
-    cpu_start = time.process_time()
-    predict, seconds = timed(CONTENDERS[name], *train, threads)
-    times = {"seconds": seconds, "cpu_seconds": time.process_time() - cpu_start}
+    with threadpool_limits(threads, "blas"):  # Spare threads would spin on a peer's clock.
+        cpu_start = time.process_time()
+        predict, seconds = timed(CONTENDERS[name], *train, threads)
+        times = {"seconds": seconds, "cpu_seconds": time.process_time() - cpu_start}
     predicted = predict(users[~is_train], items[~is_train]).clip(train[2].min(), train[2].max())
     misses = predicted - values[~is_train]
     return {"rmse": float(np.sqrt(np.mean(misses**2))), **times}
